@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/provider"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/startup"
 )
 
 // version is set by the linker in a release.
@@ -18,6 +19,9 @@ func main() {
 	// Pages that are never touched cost no memory, and spare these short-lived processes most collections.
 	ballast := make([]byte, 48<<20)
 
+	if err := startup.SilenceUnreadLogs(); err != nil {
+		log.Fatal(err)
+	}
 	server, err := provider.NewServer(version)
 	if err != nil {
 		log.Fatal(err)
