@@ -32,6 +32,7 @@ func (c *Client) Delete(ctx context.Context, req DeleteRequest) (Report, error) 
 			return err
 		}
 		defer release()
+		defer c.conn.Deleting()()
 		c.diffed.Delete(req.App)
 		return d.run(ctx)
 	}))
@@ -155,5 +156,5 @@ func (d *deletion) deleteHistory(ctx context.Context) error {
 	if r == nil {
 		return nil
 	}
-	return r.TrimHistory(ctx, d.conn, 0)
+	return r.History().Trim(ctx, d.conn, 0)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
@@ -119,6 +120,8 @@ type deployment struct {
 	prunes   []*step
 	retained []cluster.Ref
 	pods     podIndex
+	// seen holds what lookAhead found at each address that it tried, which may be nil.
+	seen map[cluster.Ref]object.Object
 	// spared are the labelled objects that kapp's filters keep out of this deploy.
 	spared []*step
 	// lateKinds are those that the cluster came to serve during this deploy.

@@ -49,15 +49,17 @@ func (d *deployment) apply(ctx context.Context) error {
 	}
 
 	var bookkeeping sync.WaitGroup
-	bookkeeping.Go(func() {
+	if past := d.record.History(); hadHistory {
+		bookkeeping.Go(func() {
+			if err := past.Trim(ctx, d.conn, max(history-1, 0)); err != nil {
+				d.logf("old history entries stay: %s", d.masker.Clean(err.Error()))
+			}
+		})
+	}
+	if !urgent {
 		// The record is written again at the end, where a failure counts.
-		if !urgent && begin() != nil || !hadHistory {
-			return
-		}
-		if err := d.record.TrimHistory(ctx, d.conn, max(history-1, 0)); err != nil {
-			d.logf("old history entries stay: %s", d.masker.Clean(err.Error()))
-		}
-	})
+		bookkeeping.Go(func() { _ = begin() })
+	}
 	err := d.reconcile(ctx)
 	bookkeeping.Wait()
 	return d.finish(ctx, err, newToken)

@@ -21,6 +21,7 @@ func (d *deployment) plan(ctx context.Context) error {
 	err := parallel.Do(ctx,
 		d.findRecord,
 		rules.Preload,
+		d.lookAhead,
 		func(ctx context.Context) error { return listed.cover(ctx, d.knownScope()) },
 		func(ctx context.Context) (err error) {
 			catalog, err = d.catalogWith(ctx, d.servesBundle)

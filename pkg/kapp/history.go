@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/defaults"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 )
@@ -48,11 +49,10 @@ func (d *deployment) addHistory(ctx context.Context, st *step, obj object.Object
 	return nil
 }
 
-// guessChecksum assumes that the server stores the manifest as it is. For a CRD it adds the defaults,
-// because correcting one makes the server validate its schemas all over again.
+// guessChecksum assumes that the server stores the manifest as it is, unless its defaults are predicted.
 func (d *deployment) guessChecksum(ctx context.Context, manifest object.Object) (string, error) {
-	if manifest.GroupKind() == object.CRD {
-		return d.checksum(ctx, manifest.Outline().WithCRDDefaults(), manifest.Outline())
+	if stored := defaults.Apply(manifest.Outline()); stored != nil {
+		return d.checksum(ctx, stored, manifest.Outline())
 	}
 	type look struct {
 		kind      schema.GroupVersionKind

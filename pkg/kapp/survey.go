@@ -41,11 +41,14 @@ func (d *deployment) survey(ctx context.Context, listed *listing, catalog *clust
 	for _, st := range d.upserts {
 		f, found := listed.objects[st.ref.ID()]
 		_, served := catalog.Exact(st.ref.GVK())
+		early, seen := d.seen[st.ref]
 		switch {
 		case st.late, st.manifest.Annotations().Has(object.Noop):
 		case found && f.ref.Version == st.ref.Version:
 			st.live = f.obj
 		case !found && !d.req.Bundle.Flags.DeployFlags.ExistingNonLabeledResourcesCheck:
+		case seen && !found:
+			st.live = early
 		case served:
 			first = append(first, st)
 		default:
@@ -64,6 +67,28 @@ func (d *deployment) survey(ctx context.Context, listed *listing, catalog *clust
 		}
 	}
 	return d.findExisting(ctx, slices.DeleteFunc(second, func(st *step) bool { return !established[st.ref.GVK()] }))
+}
+
+// lookAhead looks for a new app's objects of Kubernetes' own kinds while discovery is under way.
+// It guesses their addresses, so it leaves any failure for the survey to meet.
+func (d *deployment) lookAhead(ctx context.Context) error {
+	if d.Prior != nil || !d.req.Bundle.Flags.DeployFlags.ExistingNonLabeledResourcesCheck {
+		return nil
+	}
+	var steps []*step
+	for _, item := range d.req.Bundle.Items {
+		t, usual := cluster.Usual(item.ID.GroupKind)
+		if usual && t.GVK() == item.Manifest.GVK() && !item.Versioned() && !item.Manifest.Annotations().Has(object.Noop) {
+			steps = append(steps, &step{ref: t.Ref(item.ID.Namespace, item.ID.Name)})
+		}
+	}
+	if d.findExisting(ctx, steps) == nil {
+		d.seen = make(map[cluster.Ref]object.Object, len(steps))
+		for _, st := range steps {
+			d.seen[st.ref] = st.live
+		}
+	}
+	return nil
 }
 
 // listFrom is the number of objects of one type and namespace from which one list beats a request for each.

@@ -87,6 +87,9 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		return p.unknown("config_yaml_wo is not known until apply")
 	}
 
+	if !p.exists {
+		p.provider.connect(ctx)
+	}
 	b, err := p.config.load(ctx, in)
 	if err != nil {
 		return err

@@ -54,6 +54,13 @@ func (p *providerConfig) kappClient() (*kapp.Client, error) {
 	return p.run.client, nil
 }
 
+// connect lets the handshakes overlap with work on large values. What needs the client reports any error.
+func (p *providerConfig) connect(ctx context.Context) {
+	if client, err := p.kappClient(); err == nil {
+		client.Connect(ctx)
+	}
+}
+
 // claim refuses a second resource for one app. Terraform gives no address, but plans a resource twice only
 // to replace it, and passes the same ledger both times.
 func (r *kappRun) claim(c *kappConfig, stored *ledger.Ledger) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 )
@@ -16,7 +17,7 @@ import (
 // kappServer gives carvel_kapp what the SDK has no API for: private state, and warnings in a plan.
 type kappServer struct {
 	*schema.GRPCProviderServer
-	resource *schema.Resource
+	provider *schema.Provider
 }
 
 // exchange is what one call passes between the server and the resource's functions, in the context.
@@ -65,6 +66,34 @@ func openExchange(ctx context.Context, private []byte) (context.Context, *exchan
 
 func (e *exchange) private() ([]byte, error) { return json.Marshal(privateState{Ledger: e.stored}) }
 
+// UpgradeResourceState is Terraform's first call about a resource in state, before each refresh and apply.
+// It keeps config_yaml from the SDK, which would parse those megabytes four times over.
+func (s kappServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
+	if req.TypeName != kappType || len(req.RawState.JSON) == 0 {
+		return s.GRPCProviderServer.UpgradeResourceState(ctx, req)
+	}
+	if config, configured := s.provider.Meta().(*providerConfig); configured {
+		config.connect(ctx)
+	}
+	var attributes map[string]any
+	if err := kubejson.Unmarshal(req.RawState.JSON, &attributes); err != nil {
+		return nil, err
+	}
+	text, hasText := attributes["config_yaml"].(string)
+	delete(attributes, "config_yaml")
+	rest, err := json.Marshal(attributes)
+	if err != nil {
+		return nil, err
+	}
+	inner := *req
+	inner.RawState = &tfprotov5.RawState{JSON: rest}
+	resp, err := s.GRPCProviderServer.UpgradeResourceState(ctx, &inner)
+	if err == nil && hasText && resp.UpgradedState != nil {
+		resp.UpgradedState, err = s.withAttribute(resp.UpgradedState, "config_yaml", cty.StringVal(text))
+	}
+	return resp, err
+}
+
 func (s kappServer) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
 	if req.TypeName != kappType {
 		return s.GRPCProviderServer.ReadResource(ctx, req)
@@ -98,19 +127,19 @@ func (s kappServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 	}
 	resp.PlannedPrivate, resp.Diagnostics = req.PriorPrivate, append(resp.Diagnostics, e.warnings...)
 	if e.newTimeouts != nil && resp.PlannedState != nil {
-		resp.PlannedState, err = s.withTimeouts(resp.PlannedState, *e.newTimeouts)
+		resp.PlannedState, err = s.withAttribute(resp.PlannedState, "timeouts", *e.newTimeouts)
 	}
 	return resp, err
 }
 
-func (s kappServer) withTimeouts(planned *tfprotov5.DynamicValue, timeouts cty.Value) (*tfprotov5.DynamicValue, error) {
-	valueType := s.resource.CoreConfigSchema().ImpliedType()
-	value, err := msgpack.Unmarshal(planned.MsgPack, valueType)
+func (s kappServer) withAttribute(state *tfprotov5.DynamicValue, name string, attribute cty.Value) (*tfprotov5.DynamicValue, error) {
+	valueType := s.provider.ResourcesMap[kappType].CoreConfigSchema().ImpliedType()
+	value, err := msgpack.Unmarshal(state.MsgPack, valueType)
 	if err != nil {
 		return nil, err
 	}
 	attributes := value.AsValueMap()
-	attributes["timeouts"] = timeouts
+	attributes[name] = attribute
 	data, err := msgpack.Marshal(cty.ObjectVal(attributes), valueType)
 	return &tfprotov5.DynamicValue{MsgPack: data}, err
 }

@@ -23,5 +23,5 @@ func NewServer(version string) (tfprotov5.ProviderServer, error) {
 
 func sdkServer() tfprotov5.ProviderServer {
 	p := newSDKProvider()
-	return kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p), resource: p.ResourcesMap[kappType]}
+	return kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p), provider: p}
 }

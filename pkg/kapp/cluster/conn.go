@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -32,9 +31,7 @@ type Conn struct {
 	inFlight chan struct{}
 	watches  chan struct{}
 
-	// first lets one request open the connection that the others then share.
-	first   sync.Once
-	dialled chan struct{}
+	dial    dial
 	reached atomic.Bool
 
 	discovery discovery
@@ -58,7 +55,7 @@ func New(config *rest.Config) (*Conn, error) {
 		base:     *base,
 		inFlight: make(chan struct{}, MaxInFlight),
 		watches:  make(chan struct{}, maxWatches),
-		dialled:  make(chan struct{}),
+		dial:     dial{ended: make(chan struct{})},
 	}, nil
 }
 
@@ -97,6 +94,16 @@ type request struct {
 
 // open sends the request once and returns a successful response, whose body the caller closes.
 func (c *Conn) open(ctx context.Context, r request) (*http.Response, error) {
+	ctx, done, leads := c.dial.lead(ctx)
+	if leads {
+		defer done()
+	} else if err := c.dial.await(ctx); err != nil {
+		return nil, err
+	}
+	return c.roundTrip(ctx, r)
+}
+
+func (c *Conn) roundTrip(ctx context.Context, r request) (*http.Response, error) {
 	target := c.base
 	target.Path = strings.TrimSuffix(target.Path, "/") + r.path
 	target.RawPath = ""
@@ -110,12 +117,7 @@ func (c *Conn) open(ctx context.Context, r request) (*http.Response, error) {
 		req.Header.Set("Content-Type", r.contentType)
 	}
 
-	ctx, opened, err := c.awaitConnection(ctx)
-	if err != nil {
-		return nil, err
-	}
-	resp, err := c.client.Do(req.WithContext(ctx))
-	opened()
+	resp, err := c.client.Do(req)
 	if err != nil {
 		return nil, c.unreachable(err)
 	}

@@ -2,23 +2,53 @@ package cluster
 
 import (
 	"context"
+	"net/http"
 	"net/http/httptrace"
 	"sync"
+	"time"
 )
 
-// awaitConnection holds requests back until the first has a connection. Go would otherwise start a
-// TLS handshake for each, only to learn that HTTP/2 needs one. The caller calls done after its request.
-func (c *Conn) awaitConnection(ctx context.Context) (_ context.Context, done func(), _ error) {
-	leads := false
-	c.first.Do(func() { leads = true })
-	if leads {
-		done = sync.OnceFunc(func() { close(c.dialled) })
-		return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { done() }}), done, nil
+// dial lets one request open the connection that the others then share. Go would otherwise start a
+// TLS handshake for each, only to learn that HTTP/2 needs one.
+type dial struct {
+	first sync.Once
+	ended chan struct{}
+}
+
+// Connect opens the connection in the background, unless a request has begun to. The handshakes take two round
+// trips, in which the caller can do other work. A failure is left for the next request to meet.
+func (c *Conn) Connect(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	ctx, done, leads := c.dial.lead(ctx)
+	if !leads {
+		cancel()
+		return
 	}
+	go func() {
+		defer cancel()
+		defer done()
+		if resp, err := c.roundTrip(ctx, request{method: http.MethodGet, path: "/version", accept: plainJSON}); err == nil {
+			resp.Body.Close()
+		}
+	}()
+}
+
+// lead gives the first caller a context for its request, after which it calls done.
+func (d *dial) lead(ctx context.Context) (_ context.Context, done func(), leads bool) {
+	d.first.Do(func() { leads = true })
+	if !leads {
+		return ctx, nil, false
+	}
+	done = sync.OnceFunc(func() { close(d.ended) })
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { done() }}), done, true
+}
+
+// await returns once the first request has a connection, or has failed.
+func (d *dial) await(ctx context.Context) error {
 	select {
-	case <-c.dialled:
-		return ctx, func() {}, nil
+	case <-d.ended:
+		return nil
 	case <-ctx.Done():
-		return nil, nil, ctx.Err()
+		return ctx.Err()
 	}
 }

@@ -26,7 +26,11 @@ func (b *Backoff) Wait(ctx context.Context, atLeast time.Duration) error {
 	}
 	b.delay = min(max(b.delay*3/2, 20*time.Millisecond), b.Max)
 	jitter := rand.N(b.delay/4 + 1)
-	timer := time.NewTimer(max(b.delay-jitter, atLeast))
+	return sleep(ctx, max(b.delay-jitter, atLeast))
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	timer := time.NewTimer(duration)
 	defer timer.Stop()
 	select {
 	case <-timer.C:

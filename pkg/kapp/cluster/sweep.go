@@ -3,11 +3,9 @@ package cluster
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
@@ -24,20 +22,6 @@ func (l Label) Selector() string { return labels.Set{l.Key: l.Value}.String() }
 
 // On reports whether the labels include this one.
 func (l Label) On(labels object.Object) bool { return labels[l.Key] == l.Value }
-
-// sweeps lets apps that are deleted together share their lists of every type, which are most of the
-// requests of a destroy.
-type sweeps struct {
-	turn    parallel.Turn
-	mu      sync.Mutex
-	waiting []*sweep
-}
-
-type sweep struct {
-	label Label
-	// results is set, by whoever has the turn, once the sweep has been made.
-	results []Result
-}
 
 // Sweep returns the metadata of all objects with a label, by type. Types whose API is broken are left
 // out. Where the user may not list a type across the cluster, it looks in the fallback namespaces.
@@ -61,53 +45,32 @@ func (c *Conn) Sweep(ctx context.Context, label Label, fallbackNamespaces []stri
 	return results, err
 }
 
-func (c *Conn) sweepTogether(ctx context.Context, label Label) ([]Result, error) {
-	own := &sweep{label: label}
-	c.sweeps.mu.Lock()
-	c.sweeps.waiting = append(c.sweeps.waiting, own)
-	c.sweeps.mu.Unlock()
-
-	release, err := c.sweeps.turn.Take(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	if own.results != nil {
-		return own.results, nil
-	}
-	catalog, err := c.Catalog(ctx, time.Time{})
-	if err != nil {
-		return nil, err
-	}
-
-	batch, values := []*sweep{own}, []string{label.Value}
-	c.sweeps.mu.Lock()
-	c.sweeps.waiting = slices.DeleteFunc(c.sweeps.waiting, func(other *sweep) bool {
-		if other != own && other.label.Key == label.Key {
-			batch, values = append(batch, other), append(values, other.label.Value)
-		}
-		return other.label.Key == label.Key
-	})
-	c.sweeps.mu.Unlock()
-
-	selector, err := labels.NewRequirement(label.Key, selection.In, values)
-	if err != nil {
-		return nil, err
-	}
-	results, err := parallel.Collect(ctx, catalog.Sweepable(), func(ctx context.Context, t Type) ([]Result, error) {
+// listEveryType lists the usual types at once, and the others when discovery has named them.
+func (c *Conn) listEveryType(ctx context.Context, selector string) ([]Result, error) {
+	search := func(ctx context.Context, t Type) ([]Result, error) {
 		optional := !object.BuiltIn(t.GroupKind())
-		results, err := c.Search(ctx, Query{Type: t, Labels: selector.String(), Detail: MetadataOnly, Optional: optional}, nil)
+		results, err := c.Search(ctx, Query{Type: t, Labels: selector, Detail: MetadataOnly, Optional: optional}, nil)
 		if optional && Broken(err) {
 			return nil, nil
 		}
 		return results, err
-	})
-	if err != nil {
-		// The others find no results, and sweep for themselves.
-		return nil, err
 	}
-	for _, member := range batch {
-		member.results = results
-	}
-	return results, nil
+	var usual, others []Result
+	err := parallel.Do(ctx,
+		func(ctx context.Context) error {
+			catalog, err := c.Catalog(ctx, time.Time{})
+			if err != nil {
+				return err
+			}
+			others, err = parallel.Collect(ctx, slices.DeleteFunc(catalog.Sweepable(), func(t Type) bool {
+				_, listed := Usual(t.GroupKind())
+				return listed
+			}), search)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			usual, err = parallel.Collect(ctx, usualTypes(), search)
+			return err
+		})
+	return append(usual, others...), err
 }

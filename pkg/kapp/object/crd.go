@@ -1,10 +1,6 @@
 package object
 
-import (
-	"cmp"
-	"maps"
-	"strings"
-)
+import "maps"
 
 // Outline returns a CRD without its schemas, and any other object as it is. kapp copies and prints
 // whole objects to read a few names, which takes seconds on a real add-on's schemas.
@@ -39,17 +35,4 @@ func (o Object) Schemas() []any {
 		schemas = append(schemas, version["schema"])
 	}
 	return schemas
-}
-
-// WithCRDDefaults returns a copy of a CRD as the server is likely to store it.
-func (o Object) WithCRDDefaults() Object {
-	crd := o.Copy()
-	spec, names := crd.Ensure("spec"), crd.Ensure("spec", "names")
-	names["listKind"] = cmp.Or(names.Text("listKind"), names.Text("kind")+"List")
-	names["singular"] = cmp.Or(names.Text("singular"), strings.ToLower(names.Text("kind")))
-	spec.Ensure("conversion")["strategy"] = cmp.Or(spec.Text("conversion", "strategy"), "None")
-	if spec["preserveUnknownFields"] == false {
-		delete(spec, "preserveUnknownFields")
-	}
-	return crd
 }

@@ -142,6 +142,13 @@ func newChange(task Task) *change {
 	obj["metadata"] = map[string]any(maps.Clone(obj.Map("metadata")))
 	annotations := map[string]any{stageName(task): ""}
 	maps.Copy(annotations, obj.Annotations())
+	// kapp prints and parses a CRD several times to read its names, and these can hold all of it again.
+	delete(obj.Map("metadata"), "managedFields")
+	for _, key := range []string{object.Original, object.LastApplied} {
+		if _, found := annotations[key]; found {
+			annotations[key] = "{}"
+		}
+	}
 	obj.Map("metadata")["annotations"] = annotations
 	// kapp wants a CRD's group and kind for its rules. A CRD known by metadata alone is being deleted,
 	// and no default rule for deletes uses them.
