@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/hashicorp/go-cty/cty"
-	"github.com/hashicorp/go-cty/cty/msgpack"
+	ctymsgpack "github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+	"github.com/vmihailenco/msgpack/v5"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
@@ -67,7 +68,7 @@ func openExchange(ctx context.Context, private []byte) (context.Context, *exchan
 func (e *exchange) private() ([]byte, error) { return json.Marshal(privateState{Ledger: e.stored}) }
 
 // UpgradeResourceState is Terraform's first call about a resource in state, before each refresh and apply.
-// It keeps config_yaml from the SDK, which would parse those megabytes four times over.
+// It keeps the large attributes from the SDK, which would parse them four times over.
 func (s kappServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
 	if req.TypeName != kappType || len(req.RawState.JSON) == 0 {
 		return s.GRPCProviderServer.UpgradeResourceState(ctx, req)
@@ -79,8 +80,11 @@ func (s kappServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.Upg
 	if err := kubejson.Unmarshal(req.RawState.JSON, &attributes); err != nil {
 		return nil, err
 	}
-	text, hasText := attributes["config_yaml"].(string)
-	delete(attributes, "config_yaml")
+	large := bulk{}
+	for _, name := range []string{"config_yaml", "objects"} {
+		large[name] = attributes[name]
+		delete(attributes, name)
+	}
 	rest, err := json.Marshal(attributes)
 	if err != nil {
 		return nil, err
@@ -88,8 +92,8 @@ func (s kappServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.Upg
 	inner := *req
 	inner.RawState = &tfprotov5.RawState{JSON: rest}
 	resp, err := s.GRPCProviderServer.UpgradeResourceState(ctx, &inner)
-	if err == nil && hasText && resp.UpgradedState != nil {
-		resp.UpgradedState, err = s.withAttribute(resp.UpgradedState, "config_yaml", cty.StringVal(text))
+	if err == nil {
+		resp.UpgradedState, err = large.into(resp.UpgradedState)
 	}
 	return resp, err
 }
@@ -127,21 +131,17 @@ func (s kappServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 	}
 	resp.PlannedPrivate, resp.Diagnostics = req.PriorPrivate, append(resp.Diagnostics, e.warnings...)
 	if e.newTimeouts != nil && resp.PlannedState != nil {
-		resp.PlannedState, err = s.withAttribute(resp.PlannedState, "timeouts", *e.newTimeouts)
+		resp.PlannedState, err = withTimeouts(resp.PlannedState, *e.newTimeouts)
 	}
 	return resp, err
 }
 
-func (s kappServer) withAttribute(state *tfprotov5.DynamicValue, name string, attribute cty.Value) (*tfprotov5.DynamicValue, error) {
-	valueType := s.provider.ResourcesMap[kappType].CoreConfigSchema().ImpliedType()
-	value, err := msgpack.Unmarshal(state.MsgPack, valueType)
+func withTimeouts(planned *tfprotov5.DynamicValue, timeouts cty.Value) (*tfprotov5.DynamicValue, error) {
+	encoded, err := ctymsgpack.Marshal(timeouts, timeouts.Type())
 	if err != nil {
 		return nil, err
 	}
-	attributes := value.AsValueMap()
-	attributes[name] = attribute
-	data, err := msgpack.Marshal(cty.ObjectVal(attributes), valueType)
-	return &tfprotov5.DynamicValue{MsgPack: data}, err
+	return bulk{"timeouts": msgpack.RawMessage(encoded)}.into(planned)
 }
 
 func (s kappServer) ApplyResourceChange(ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {

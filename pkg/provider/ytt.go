@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -47,13 +46,13 @@ func readYtt(ctx context.Context, d *schema.ResourceData, _ any) diag.Diagnostic
 	}
 	// Terraform prints the id, so it must tell nothing about the result.
 	d.SetId("ytt")
-	diags := diag.FromErr(errors.Join(
-		d.Set("result", result.YAML),
-		d.Set("documents", result.Documents),
-		d.Set("manifests", manifests),
-		d.Set("manifest_keys", keys),
-		d.Set("output_files", result.OutputFiles),
-	))
+	diags := diag.FromErr(setOutputs(ctx, d, bulk{
+		"result":        result.YAML,
+		"documents":     append([]string{}, result.Documents...), // Empty, and not null.
+		"manifests":     manifests,
+		"manifest_keys": keys,
+		"output_files":  result.OutputFiles,
+	}))
 	for _, warning := range result.Warnings {
 		diags = append(diags, diag.Diagnostic{Severity: diag.Warning, Summary: "ytt: " + warning})
 	}
