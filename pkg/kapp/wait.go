@@ -74,7 +74,7 @@ func (d *deployment) awaitReady(ctx context.Context, st *step, unblock func()) e
 	if st.live == nil || !d.waits(st.manifest) {
 		return nil
 	}
-	err := d.until(ctx, st, cluster.Follow{Large: st.ref.GroupKind() == object.CRD}, st.live, func(event cluster.Event) (string, error) {
+	err := d.until(ctx, st, cluster.Follow{}, st.live, func(event cluster.Event) (string, error) {
 		if event.Object != nil {
 			st.live = event.Object
 		}

@@ -96,8 +96,6 @@ func (c *Conn) stream(ctx context.Context, q Query, resourceVersion string, even
 type Follow struct {
 	Ref    Ref
 	Detail Detail
-	// Large objects are only watched for a sign of change and then read, as a watch sends each step of the way.
-	Large bool
 	// Interval is the longest pause between polls, if it is set.
 	Interval time.Duration
 }
@@ -116,18 +114,14 @@ func (c *Conn) Until(ctx context.Context, f Follow, known object.Object, check f
 		}
 		return check(last)
 	}
-	if f.Large {
-		q.Detail, handle = MetadataOnly, func(Event) (bool, error) { return true, nil }
-	}
 	for backoff, first := (Backoff{Max: f.Interval}), true; ; first = false {
 		if done, err := check(last); done || err != nil {
 			return err
 		}
-		err := c.watch(ctx, q, last.Object.ResourceVersion(), handle)
-		if !f.Large && !errors.Is(err, errWatchEnded) {
+		if err := c.watch(ctx, q, last.Object.ResourceVersion(), handle); !errors.Is(err, errWatchEnded) {
 			return err
 		}
-		if err != nil && !first {
+		if !first {
 			if err := backoff.Wait(ctx, 0); err != nil {
 				return err
 			}
