@@ -3,7 +3,6 @@ package main
 
 import (
 	"log"
-	"runtime"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
@@ -16,9 +15,6 @@ import (
 var version = "dev"
 
 func main() {
-	// Pages that are never touched cost no memory, and spare these short-lived processes most collections.
-	ballast := make([]byte, 48<<20)
-
 	if err := startup.SilenceUnreadLogs(); err != nil {
 		log.Fatal(err)
 	}
@@ -29,5 +25,4 @@ func main() {
 	if err := tf5server.Serve("carvel-dev/carvel", func() tfprotov5.ProviderServer { return server }); err != nil {
 		log.Fatal(err)
 	}
-	runtime.KeepAlive(ballast)
 }

@@ -7,11 +7,23 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 )
 
+// ballast costs no memory, as its pages are never touched, and spaces out collections.
+var ballast []byte
+
 func init() {
+	// Most of these processes end before they need a collection, which now first comes at a heap of 80 MB.
+	usual := debug.SetGCPercent(2000)
+	runtime.AddCleanup(new([64]byte), func(int) {
+		ballast = make([]byte, 48<<20)
+		debug.SetGCPercent(usual)
+	}, 0)
+
 	// The handshake with Terraform needs a table of this curve, which another core can work out meanwhile.
 	go func() { _, _ = ecdsa.GenerateKey(elliptic.P521(), rand.Reader) }()
 }

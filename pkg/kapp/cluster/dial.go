@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptrace"
 	"sync"
@@ -15,20 +16,30 @@ type dial struct {
 	ended chan struct{}
 }
 
+// connectLimit is how long requests may have to wait behind Connect.
+const connectLimit = 5 * time.Second
+
 // Connect opens the connection in the background, unless a request has begun to. The handshakes take two round
 // trips, in which the caller can do other work. A failure is left for the next request to meet.
 func (c *Conn) Connect(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	ctx, done, leads := c.dial.lead(ctx)
+	select {
+	case c.inFlight <- struct{}{}:
+	default:
+		return
+	}
+	ctx, done, leads := c.dial.lead(context.WithoutCancel(ctx))
 	if !leads {
-		cancel()
+		<-c.inFlight
 		return
 	}
 	go func() {
-		defer cancel()
+		defer func() { <-c.inFlight }()
 		defer done()
+		ctx, cancel := context.WithTimeout(ctx, connectLimit)
+		defer cancel()
 		if resp, err := c.roundTrip(ctx, request{method: http.MethodGet, path: "/version", accept: plainJSON}); err == nil {
-			resp.Body.Close()
+			defer resp.Body.Close()
+			_, _ = io.Copy(io.Discard, resp.Body) // HTTP/1 keeps a connection only if the answer is read.
 		}
 	}()
 }
