@@ -28,7 +28,9 @@ var allSteps = []step{stepCreate, stepPlan, stepChange, stepDestroy}
 type tool string
 
 const (
-	toolCarvel     tool = "carvel"
+	toolCarvel tool = "carvel"
+	// toolFiles is carvel with the manifests in files. The targets are judged on config_yaml.
+	toolFiles      tool = "carvel_files"
 	toolKapp       tool = "kapp"
 	toolHelm       tool = "helm_release"
 	toolKubectl    tool = "kubectl_manifest"
@@ -40,7 +42,7 @@ const (
 
 var (
 	peers     = []tool{toolHelm, toolKubectl, toolKubernetes}
-	deployers = slices.Concat([]tool{toolCarvel, toolKapp}, peers)
+	deployers = slices.Concat([]tool{toolCarvel, toolFiles, toolKapp}, peers)
 	allTools  = slices.Concat(deployers, []tool{toolYtt, toolIdle})
 )
 

@@ -14,11 +14,13 @@ const (
 	barLength   = 130
 	barPitch    = 12
 	panelMargin = 16
+	legendPitch = 120
 )
 
 // These stay distinct under the common kinds of colour blindness.
 var colors = map[tool]string{
 	toolCarvel:     "#0072b2",
+	toolFiles:      "#56b4e9",
 	toolKapp:       "#999999",
 	toolHelm:       "#e69f00",
 	toolKubectl:    "#009e73",
@@ -39,8 +41,8 @@ func chart(r *results) string {
 
 	text(10, 22, bold, fmt.Sprintf("Seconds for a whole run, %s from the cluster. Shorter is better; each panel has its own scale.", targetRoundTrip))
 	for i, t := range deployers {
-		bar(chartLeft+i*140, 36, 10, t)
-		text(chartLeft+i*140+15, 45, "", string(t))
+		bar(chartLeft+i*legendPitch, 36, 10, t)
+		text(chartLeft+i*legendPitch+15, 45, "", string(t))
 	}
 	for i, s := range allSteps {
 		text(chartLeft+i*panelWidth, chartTop-10, bold, string(s))

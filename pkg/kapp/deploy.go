@@ -12,9 +12,9 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // DeployRequest asks for an app to be made like a bundle.

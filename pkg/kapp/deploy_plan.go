@@ -8,10 +8,10 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // plan reads the cluster and decides every step.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // awaitGarbage waits for the garbage collector to delete what the deleted objects had made, such as pods,

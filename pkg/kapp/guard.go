@@ -12,7 +12,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // holdsOthers says why deleting an object would take with it what is not the app's to delete, or returns "".

@@ -12,8 +12,8 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // definedTypes returns the types that the app's own CRDs define.

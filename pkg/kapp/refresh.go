@@ -12,9 +12,9 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // AppKey is the entry that says what is wrong with the app as a whole. A plan removes it, and so is not empty.

@@ -14,8 +14,8 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 func (s *session) deleteStep(f found) *step {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // survey finds the app's objects, and whatever else already has the name of one of its manifests.

@@ -6,22 +6,11 @@ package starlock
 
 import (
 	"context"
-	"sync"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
-var held = make(chan struct{}, 1)
+var turn parallel.Turn
 
-// Acquire waits for the lock or for ctx to end. The lock is not reentrant. Calling release more
-// than once is harmless.
-func Acquire(ctx context.Context) (release func(), err error) {
-	// With both cases ready, select would pick one at random.
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	select {
-	case held <- struct{}{}:
-		return sync.OnceFunc(func() { <-held }), nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
+// Acquire takes the process's turn at Starlark.
+func Acquire(ctx context.Context) (release func(), err error) { return turn.Take(ctx) }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // sweeps lets apps that are deleted together share their lists of every type, which are most of the

@@ -16,8 +16,8 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // Options are the settings that a preview depends on, beside the bundle.

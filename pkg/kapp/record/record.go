@@ -15,7 +15,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // The provider's annotations on a record. The kapp program keeps them.

@@ -11,7 +11,7 @@ import (
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // defaults is parsed on first use: a plan with no change never needs it.

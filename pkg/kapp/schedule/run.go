@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/parallel"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // Run runs every task whose dependencies succeed, and returns when none is running any more.

@@ -1,0 +1,82 @@
+package acceptance
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	kappcluster "github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/test/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/test/harness"
+)
+
+func TestKappWritesWorkloadsOnceWithAChecksumThatKappAccepts(t *testing.T) {
+	const busy = `image: "example.com:5000/web", ports: [{containerPort: 80}], resources: {limits: {cpu: "0.5", memory: 2048Mi}},
+  env: [{name: EMPTY, value: ""}, {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}],
+  livenessProbe: {httpGet: {port: 80}, initialDelaySeconds: 0}, readinessProbe: {grpc: {port: 81}, periodSeconds: 3},`
+	withPod := func(manifest, fields string) string {
+		return strings.Replace(manifest, "containers:", fields+" containers:", 1)
+	}
+	manifests := []string{
+		namespace("NS-own"), crd("Widget", "Namespaced"), "{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}",
+		deployment("plain", "", ""),
+		withPod(deployment("busy", "replicas: 0, strategy: {rollingUpdate: {maxSurge: 2}},", busy), `serviceAccountName: robot,
+  initContainers: [{name: first, image: "init:1"}],
+  volumes: [{name: a, configMap: {name: a}}, {name: b, secret: {secretName: b}}, {name: c, hostPath: {path: /c}}, {name: d, emptyDir: {}}],`),
+		deployment("recreated", "strategy: {type: Recreate},", `image: "web@sha256:`+strings.Repeat("0", 64)+`",`),
+		workload("DaemonSet", "agent", "", `image: "agent:latest",`),
+		workload("StatefulSet", "db", "serviceName: db,", ""),
+		workload("StatefulSet", "stored", `replicas: 0, updateStrategy: {type: RollingUpdate},
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}],`, ""),
+	}
+	a := newApp(t, manifests...)
+	a.converge()
+	assert.Empty(t, a.cluster.Requests(t, func(r cluster.Request) bool {
+		return r.Verb == "patch" && r.UserAgent == "terraform-provider-carvel" && strings.Contains(r.Namespace+" "+r.Name, a.ns)
+	}))
+	out, err := a.cluster.Run(t, "kapp", a.yaml(manifests...), "deploy", "-c", "-a", "app", "-n", a.ns, "-f", "-", "--diff-run", "--diff-exit-status")
+	require.ErrorContains(t, err, "no pending changes", out)
+}
+
+func TestKappGuessesTheAddressesOfKubernetesOwnKinds(t *testing.T) {
+	t.Parallel()
+	conn, err := kappcluster.New(harness.SharedCluster(t).Config)
+	require.NoError(t, err)
+	catalog, err := conn.Catalog(t.Context(), time.Time{})
+	require.NoError(t, err)
+	for _, served := range catalog.Sweepable() {
+		if guess, usual := kappcluster.Usual(served.GroupKind()); usual || !strings.Contains(served.Group, ".") {
+			assert.Equal(t, served, guess)
+		}
+	}
+}
+
+// Discovery is held back until the object has been looked for, so the apply ends only if that does not wait for it.
+func TestKappLooksForANewAppsObjectsBesideDiscovery(t *testing.T) {
+	a := newApp(t, configMap("taken", "a: mine"))
+	a.kubectlApply(configMap("taken", "a: theirs"))
+	looked := make(chan struct{})
+	look := sync.OnceFunc(func() { close(looked) })
+	proxy := a.cluster.Proxy(t, cluster.ProxyOptions{Hook: func(r *http.Request) cluster.Fault {
+		if strings.HasSuffix(r.URL.Path, "/configmaps/taken") {
+			look()
+		}
+		if slices.Contains([]string{"/api", "/apis"}, r.URL.Path) {
+			select {
+			case <-looked:
+			case <-r.Context().Done():
+			}
+		}
+		return nil
+	}})
+	a.Setenv("KUBECONFIG", proxy.Kubeconfig)
+	a.configure(`timeouts { create = "1m" }`)
+	assert.Contains(t, a.failApply(), "ConfigMap/taken: it belongs to")
+	assert.Equal(t, "theirs", a.field("configmap/taken", ".data.a"))
+}
