@@ -14,7 +14,7 @@ import (
 )
 
 // ballast costs no memory, as its pages are never touched, and spaces out collections.
-var ballast []byte
+var ballast []byte //nolint:unused // Holding it is its use.
 
 func init() {
 	// Most of these processes end before they need a collection, which now first comes at a heap of 80 MB.
