@@ -156,5 +156,5 @@ func (d *deletion) deleteHistory(ctx context.Context) error {
 	if r == nil {
 		return nil
 	}
-	return r.History().Trim(ctx, d.conn, 0)
+	return r.History().Delete(ctx, d.conn)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 )
 
 func (d *deployment) apply(ctx context.Context) error {
@@ -33,7 +34,7 @@ func (d *deployment) apply(ctx context.Context) error {
 	}
 	history, hadHistory := d.req.Bundle.Flags.DeployFlags.AppChangesMaxToKeep, !d.brandNew()
 	description := d.describe()
-	begin := func() error { return d.record.Begin(ctx, d.conn, description, history > 0) }
+	begin := sync.OnceValue(func() error { return d.record.Begin(ctx, d.conn, description, history > 0) })
 	// The record must say where to look before an object is put there. If it does already, nothing waits for it.
 	urgent := d.record.Cover(d.refs(slices.Concat(d.upserts, d.prunes)), true) || !d.record.Stored() || d.req.New
 	if urgent {
@@ -50,19 +51,24 @@ func (d *deployment) apply(ctx context.Context) error {
 
 	var bookkeeping sync.WaitGroup
 	if past := d.record.History(); hadHistory {
-		bookkeeping.Go(func() {
-			if err := past.Trim(ctx, d.conn, max(history-1, 0)); err != nil {
-				d.logf("old history entries stay: %s", d.masker.Clean(err.Error()))
-			}
-		})
+		bookkeeping.Go(func() { d.trimHistory(ctx, past, max(history-1, 0), begin) })
 	}
-	if !urgent {
-		// The record is written again at the end, where a failure counts.
-		bookkeeping.Go(func() { _ = begin() })
-	}
+	// The record is written again at the end, where a failure counts.
+	bookkeeping.Go(func() { _ = begin() })
 	err := d.reconcile(ctx)
 	bookkeeping.Wait()
 	return d.finish(ctx, err, newToken)
+}
+
+// trimHistory deletes nothing until begin has shown that the record is still this app's.
+func (d *deployment) trimHistory(ctx context.Context, past record.History, keep int, begin func() error) {
+	older, err := past.Older(ctx, d.conn, keep)
+	if err == nil && begin() == nil {
+		err = older.Delete(ctx, d.conn)
+	}
+	if err != nil {
+		d.logf("old history entries stay: %s", d.masker.Clean(err.Error()))
+	}
 }
 
 func (d *deployment) reconcile(ctx context.Context) error {

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/go-cty/cty"
 	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -34,4 +35,27 @@ func TestBulkReplacesItsAttributesAndKeepsTheOthers(t *testing.T) {
 		attributes["map"] = cty.MapVal(map[string]cty.Value{"a.b/c": cty.StringVal(text)})
 		assert.True(t, cty.ObjectVal(attributes).RawEquals(got), "%#v", got)
 	})
+}
+
+func TestUpgradeGivesWhatTheSDKAloneWould(t *testing.T) {
+	p := newSDKProvider()
+	server := kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p), provider: p}
+	valueType := p.ResourcesMap[kappType].CoreConfigSchema().ImpliedType()
+	for _, state := range []string{
+		`{"id": "a/b", "config_yaml": "a: \u00e9\n", "objects": {"ConfigMap/a.b": "r1"}, "diff_context": 3, "removed": true}`,
+		`{"config_yaml": "", "objects": {}}`, `{"config_yaml": null, "objects": null}`, `{"id": "a/b"}`,
+		`{"config_yaml": 12, "objects": {"a": true}}`, `{"objects": {"a": null}}`, `null`,
+	} {
+		var values []cty.Value
+		for _, s := range []tfprotov5.ProviderServer{server.GRPCProviderServer, server} {
+			resp, err := s.UpgradeResourceState(t.Context(), &tfprotov5.UpgradeResourceStateRequest{
+				TypeName: kappType, RawState: &tfprotov5.RawState{JSON: []byte(state)},
+			})
+			require.NoError(t, err)
+			value, err := msgpack.Unmarshal(resp.UpgradedState.MsgPack, valueType)
+			require.NoError(t, err, state)
+			values = append(values, value)
+		}
+		assert.True(t, values[0].RawEquals(values[1]), state)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 	"github.com/vmihailenco/msgpack/v5"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
@@ -74,16 +75,19 @@ func (s kappServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.Upg
 		return s.GRPCProviderServer.UpgradeResourceState(ctx, req)
 	}
 	if config, configured := s.provider.Meta().(*providerConfig); configured {
-		config.connect(ctx)
+		config.warmUp(ctx, len(req.RawState.JSON))
 	}
 	var attributes map[string]any
 	if err := kubejson.Unmarshal(req.RawState.JSON, &attributes); err != nil {
 		return nil, err
 	}
 	large := bulk{}
-	for _, name := range []string{"config_yaml", "objects"} {
-		large[name] = attributes[name]
-		delete(attributes, name)
+	// A value of another type is left for the SDK to convert or refuse.
+	if text, ok := attributes["config_yaml"].(string); ok {
+		large["config_yaml"], attributes["config_yaml"] = text, nil
+	}
+	if objects, found, err := unstructured.NestedStringMap(attributes, "objects"); found && err == nil {
+		large["objects"], attributes["objects"] = objects, nil
 	}
 	rest, err := json.Marshal(attributes)
 	if err != nil {

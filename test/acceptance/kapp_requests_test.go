@@ -1,10 +1,12 @@
 package acceptance
 
 import (
+	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -57,15 +59,15 @@ func TestKappGuessesTheAddressesOfKubernetesOwnKinds(t *testing.T) {
 	}
 }
 
-// Discovery is held back until the object has been looked for, so the apply ends only if that does not wait for it.
+// Discovery is held back until the object has been looked for, so the plan warns only if that does not wait for it.
 func TestKappLooksForANewAppsObjectsBesideDiscovery(t *testing.T) {
 	a := newApp(t, configMap("taken", "a: mine"))
 	a.kubectlApply(configMap("taken", "a: theirs"))
 	looked := make(chan struct{})
-	look := sync.OnceFunc(func() { close(looked) })
+	var looks atomic.Int32
 	proxy := a.cluster.Proxy(t, cluster.ProxyOptions{Hook: func(r *http.Request) cluster.Fault {
-		if strings.HasSuffix(r.URL.Path, "/configmaps/taken") {
-			look()
+		if strings.HasSuffix(r.URL.Path, "/configmaps/taken") && looks.Add(1) == 1 {
+			close(looked)
 		}
 		if slices.Contains([]string{"/api", "/apis"}, r.URL.Path) {
 			select {
@@ -77,6 +79,45 @@ func TestKappLooksForANewAppsObjectsBesideDiscovery(t *testing.T) {
 	}})
 	a.Setenv("KUBECONFIG", proxy.Kubeconfig)
 	a.configure(`timeouts { create = "1m" }`)
+	assert.Contains(t, a.planText(), "ConfigMap/taken: it belongs to")
+	assert.EqualValues(t, 1, looks.Load())
 	assert.Contains(t, a.failApply(), "ConfigMap/taken: it belongs to")
 	assert.Equal(t, "theirs", a.field("configmap/taken", ".data.a"))
+}
+
+// The first app is large enough for an early connection, and its precondition makes the apply visit it unchanged.
+func TestKappReadsARewrittenKubeconfigAfterAnEarlyConnection(t *testing.T) {
+	t.Parallel()
+	first, second := harness.SharedCluster(t), harness.SecondCluster(t)
+	a := newAppOn(t, first, harness.Terraform, configMap("large", "text: "+strings.Repeat("x", 40_000)))
+	second.Kubectl(t, "create", "namespace", a.ns)
+	var versions atomic.Int32
+	proxy := first.Proxy(t, cluster.ProxyOptions{Hook: func(r *http.Request) cluster.Fault {
+		if r.URL.Path == "/version" {
+			versions.Add(1)
+		}
+		return nil
+	}})
+	kubeconfig, err := os.ReadFile(proxy.Kubeconfig)
+	require.NoError(t, err)
+	a.Write("kubeconfig", string(kubeconfig))
+	a.Write("provider.tf", "provider \"carvel\" {\nkapp {\nkubeconfig { config_path = \"kubeconfig\" }\n}\n}")
+	a.Write("main.tf", a.resource("app", "app", `config_yaml = file("app.yml")
+lifecycle {
+  precondition {
+    condition     = fileexists("${path.module}/app.yml")
+    error_message = "app.yml is missing"
+  }
+}`))
+	a.Apply()
+	assert.Positive(t, versions.Load())
+
+	a.Write("next.tf", fmt.Sprintf(`resource "terraform_data" "switch" {
+  provisioner "local-exec" { command = "/bin/sleep 1; /bin/cp %s kubeconfig" }
+}
+`, second.Kubeconfig)+a.resource("next", "next", fmt.Sprintf("config_yaml = %q\ndepends_on = [terraform_data.switch]", configMap("fresh", "a: b"))))
+	a.Apply()
+	assert.Nil(t, a.get("configmap/fresh"))
+	a.cluster = second
+	assert.NotNil(t, a.get("configmap/fresh"))
 }

@@ -3,9 +3,11 @@ package cluster
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
@@ -45,8 +47,9 @@ func (c *Conn) Sweep(ctx context.Context, label Label, fallbackNamespaces []stri
 	return results, err
 }
 
-// listEveryType lists the usual types at once, and the others when discovery has named them.
-func (c *Conn) listEveryType(ctx context.Context, selector string) ([]Result, error) {
+// listEveryType lists the types that discovery names. Lists of the usual ones start before it answers, and
+// those that it then does not name are dropped, whatever has become of them.
+func (c *Conn) listEveryType(ctx context.Context, selector string) (results []Result, _ error) {
 	search := func(ctx context.Context, t Type) ([]Result, error) {
 		optional := !object.BuiltIn(t.GroupKind())
 		results, err := c.Search(ctx, Query{Type: t, Labels: selector, Detail: MetadataOnly, Optional: optional}, nil)
@@ -55,22 +58,34 @@ func (c *Conn) listEveryType(ctx context.Context, selector string) ([]Result, er
 		}
 		return results, err
 	}
-	var usual, others []Result
+	guessing, stopGuessing := context.WithCancel(ctx)
+	defer stopGuessing()
+	guesses := map[schema.GroupKind]func() ([]Result, error){}
+	for _, t := range usualTypes() {
+		guesses[t.GroupKind()] = sync.OnceValues(func() ([]Result, error) { return search(guessing, t) })
+	}
 	err := parallel.Do(ctx,
 		func(ctx context.Context) error {
+			return parallel.Each(ctx, usualTypes(), func(_ context.Context, t Type) error {
+				_, _ = guesses[t.GroupKind()]()
+				return nil
+			})
+		},
+		func(ctx context.Context) error {
+			defer stopGuessing()
 			catalog, err := c.Catalog(ctx, time.Time{})
 			if err != nil {
 				return err
 			}
-			others, err = parallel.Collect(ctx, slices.DeleteFunc(catalog.Sweepable(), func(t Type) bool {
-				_, listed := Usual(t.GroupKind())
-				return listed
-			}), search)
-			return err
-		},
-		func(ctx context.Context) (err error) {
-			usual, err = parallel.Collect(ctx, usualTypes(), search)
+			results, err = parallel.Collect(ctx, catalog.Sweepable(), func(ctx context.Context, t Type) ([]Result, error) {
+				guess, guessed := guesses[t.GroupKind()]
+				if !guessed {
+					return search(ctx, t)
+				}
+				defer context.AfterFunc(ctx, stopGuessing)()
+				return guess()
+			})
 			return err
 		})
-	return append(usual, others...), err
+	return results, err
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
@@ -47,8 +46,6 @@ var usualTypes = sync.OnceValue(func() (types []Type) {
 			})
 		}
 	}
-	// Sweeps are read in this order, which should not differ between runs.
-	slices.SortFunc(types, func(a, b Type) int { return strings.Compare(a.Kind, b.Kind) })
 	return types
 })
 

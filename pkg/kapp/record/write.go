@@ -172,39 +172,6 @@ func (r *Record) UpToDate() bool {
 	return r.Stored() && !r.Unfinished()
 }
 
-// History is the entries of an app's past changes. It can be used while the record is being written.
-type History struct{ query cluster.Query }
-
-// History returns the app's history.
-func (r *Record) History() History {
-	query := cluster.Query{Type: cluster.ConfigMaps, Namespace: r.Ref.Namespace, Detail: cluster.MetadataOnly}
-	query.Labels = cluster.Label{Key: changeOfLabel, Value: r.Meta.LabelValue}.Selector()
-	if r.Stored() && !r.stored.Annotations().Has(ctlapp.KappAppChangesUseAppLabelAnnotationKey) {
-		query.Labels = cluster.Label{Key: changeNameLabel, Value: r.App}.Selector()
-	}
-	query.Labels += "," + isChangeLabel
-	return History{query}
-}
-
-// Trim deletes all but the newest entries.
-func (h History) Trim(ctx context.Context, conn *cluster.Conn, keep int) error {
-	// A role written for the kapp program need not allow the shortcut.
-	if keep == 0 && conn.DeleteAll(ctx, h.query) == nil {
-		return nil
-	}
-	list, err := conn.List(ctx, h.query)
-	if err != nil {
-		return fmt.Errorf("listing the app's history: %w", err)
-	}
-	slices.SortStableFunc(list.Items, func(a, b object.Object) int {
-		return cmp.Compare(b.Text("metadata", "creationTimestamp"), a.Text("metadata", "creationTimestamp"))
-	})
-	return parallel.Each(ctx, list.Items[min(keep, len(list.Items)):], func(ctx context.Context, entry object.Object) error {
-		_, err := conn.Delete(ctx, cluster.ConfigMaps.Ref(entry.Namespace(), entry.Name()), entry.UID())
-		return err
-	})
-}
-
 // Delete deletes the record.
 func (r *Record) Delete(ctx context.Context, conn *cluster.Conn) error {
 	if _, err := conn.Delete(ctx, r.Ref, r.UID); err != nil {
