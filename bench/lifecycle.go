@@ -49,6 +49,9 @@ func (r *runner) runLifecycle(ctx context.Context, t trial, roundTrip time.Durat
 	if !clean {
 		return samples, r.stage.discard()
 	}
+	if slices.ContainsFunc(t.apps[0].objects, func(o object) bool { return o.GetKind() == "Namespace" }) {
+		return samples, pause(ctx, namespaceTimer)
+	}
 	return samples, nil
 }
 

@@ -17,6 +17,8 @@ import (
 const (
 	// settle lets the controllers finish one step's work before the next is timed.
 	settle = 250 * time.Millisecond
+	// namespaceTimer outlasts Kubernetes' last timer for a deleted Namespace, which would delete the next of its name early.
+	namespaceTimer = 5 * time.Second
 	// renderRepeats multiplies -runs, since a render's cost is a small difference of two times.
 	renderRepeats = 3
 )
