@@ -83,8 +83,10 @@ func TestKappSaysWhyAWorkloadIsNotReady(t *testing.T) {
 	a := newApp(t,
 		deployment("unpullable", "", "image: "+cluster.ImageUnpullable+","), deployment("crashing", "", "image: "+cluster.ImageCrashing+","),
 		deployment("too-big", "", `resources: {requests: {example.com/gpu: 1}, limits: {example.com/gpu: 1}},`),
-		deployment("over-quota", "", `resources: {requests: {example.com/disk: 1}, limits: {example.com/disk: 1}},`),
-		`{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota}, spec: {hard: {requests.example.com/disk: 0}}}`)
+		deployment("over-quota", "", `resources: {requests: {example.com/disk: 1}, limits: {example.com/disk: 1}},`))
+	// Kubernetes enforces a quota only once it has a status, which kapp's rules do not wait for.
+	a.kubectlApply(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota}, spec: {hard: {requests.example.com/disk: 0}}}`)
+	a.kubectl("wait", "resourcequota/quota", "--for=jsonpath={.status.hard}")
 	a.configure(`timeouts { create = "15s" }`)
 	out := a.failApply()
 	for _, want := range []string{
