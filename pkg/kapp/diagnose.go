@@ -167,14 +167,12 @@ func (s *session) holdingNamespace(ctx context.Context, name string) []string {
 
 // hint says what to do about a refusal whose remedy is the provider's or kapp's.
 func hint(st *step, err error) string {
-	text := err.Error()
 	switch {
-	case st.live != nil && apierrors.IsInvalid(err) && slices.ContainsFunc(
-		[]string{"immutable", "may not change", "updates to statefulset spec", "cannot change", "updates to"},
-		func(phrase string) bool { return strings.Contains(text, phrase) }):
+	case st.live != nil && apierrors.IsInvalid(err) &&
+		cluster.Says(err, "immutable", "may not change", "updates to statefulset spec", "cannot change", "updates to"):
 		return fmt.Sprintf("\nThat field cannot be changed in place%s. To have the object deleted and made anew, annotate it with %s: fallback-on-replace",
 			changedFields(st), object.UpdateStrategy)
-	case cluster.Gone(err) && strings.HasPrefix(text, "namespaces "):
+	case cluster.Gone(err) && strings.HasPrefix(err.Error(), "namespaces "):
 		return "\nAdd the Namespace to the manifests, or make this resource depend on the one that has it"
 	}
 	return ""

@@ -3,7 +3,6 @@ package kapp
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
@@ -21,9 +20,8 @@ func (d *deletion) awaitGarbage(ctx context.Context, removal *removal, made []ob
 		}
 	}
 	isGarbage := func(obj object.Object) bool {
-		owners := obj.Owners()
 		// The endpoints controller sets no owner.
-		return len(owners) > 0 && !slices.ContainsFunc(owners, func(owner object.Object) bool { return !gone[owner.Text("uid")] }) ||
+		return obj.OwnedOnlyBy(gone) ||
 			obj.GroupKind() == object.Endpoints && goneByID[object.ID{GroupKind: object.Service, Namespace: obj.Namespace(), Name: obj.Name()}]
 	}
 	for more := true; more; {

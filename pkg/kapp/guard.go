@@ -36,11 +36,8 @@ func (r *removal) stayingClaim(ctx context.Context, ref cluster.Ref) (string, er
 		return "", err
 	}
 	claim, err := r.conn.Get(ctx, cluster.Claims.Ref(bound.Text("namespace"), bound.Text("name")), cluster.MetadataOnly)
-	if err != nil || claim.UID() != bound.Text("uid") || claim.Terminating() {
+	if err != nil || claim.UID() != bound.Text("uid") || claim.Terminating() || claim.OwnedOnlyBy(r.doomed) {
 		return "", err
-	}
-	if owners := claim.Owners(); len(owners) > 0 && !slices.ContainsFunc(owners, func(owner object.Object) bool { return !r.doomed[owner.Text("uid")] }) {
-		return "", nil
 	}
 	return r.key(claim.ID()), nil
 }
@@ -53,7 +50,7 @@ func (r *removal) crdInUse(ctx context.Context, ref cluster.Ref) (string, error)
 	q := cluster.Query{Type: t, Detail: cluster.MetadataOnly, Optional: true}
 	results, err := r.conn.Search(ctx, q, nil)
 	// Only a dead conversion webhook is a lasting failure. Any other must not decide that the CRD stays.
-	unconvertible := err != nil && strings.Contains(err.Error(), "conversion webhook")
+	unconvertible := cluster.Says(err, "conversion webhook")
 	if q.Optional = false; cluster.Broken(err) && !unconvertible {
 		results, err = r.conn.Search(ctx, q, nil)
 	}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	ctlcap "carvel.dev/kapp/pkg/kapp/clusterapply"
 	ctldiff "carvel.dev/kapp/pkg/kapp/diff"
@@ -136,8 +134,7 @@ func (w *writer) Delete(ctlres.Resource) error {
 func (d *deployment) mayReplace(ctx context.Context, st *step) error {
 	err := d.conn.TryCreate(ctx, st.ref.Type, st.manifest)
 	// The old object may be all that takes up the name, a port or a quota.
-	if err != nil && !cluster.Stale(err) && !slices.ContainsFunc([]string{"already allocated", "exceeded quota", "does not support dry run"},
-		func(phrase string) bool { return strings.Contains(err.Error(), phrase) }) {
+	if err != nil && !cluster.Stale(err) && !cluster.Says(err, "already allocated", "exceeded quota", "does not support dry run") {
 		return err
 	}
 	if d.req.ForceDestroy {

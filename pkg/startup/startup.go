@@ -17,7 +17,7 @@ import (
 var ballast []byte //nolint:unused // Holding it is its use.
 
 func init() {
-	// Most of these processes end before they need a collection, which now first comes at a heap of 80 MB.
+	// Most of these processes end before they need a collection, so the first comes at a heap of 80 MB.
 	usual := debug.SetGCPercent(2000)
 	runtime.AddCleanup(new([64]byte), func(int) {
 		ballast = make([]byte, 48<<20)

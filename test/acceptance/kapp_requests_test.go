@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kappcluster "github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/test/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/test/harness"
 )
@@ -40,7 +41,7 @@ func TestKappWritesWorkloadsOnceWithAChecksumThatKappAccepts(t *testing.T) {
 	a := newApp(t, manifests...)
 	a.converge()
 	assert.Empty(t, a.cluster.Requests(t, func(r cluster.Request) bool {
-		return r.Verb == "patch" && r.UserAgent == "terraform-provider-carvel" && strings.Contains(r.Namespace+" "+r.Name, a.ns)
+		return r.Verb == "patch" && r.UserAgent == object.FieldManager && strings.Contains(r.Namespace+" "+r.Name, a.ns)
 	}))
 	out, err := a.cluster.Run(t, "kapp", a.yaml(manifests...), "deploy", "-c", "-a", "app", "-n", a.ns, "-f", "-", "--diff-run", "--diff-exit-status")
 	require.ErrorContains(t, err, "no pending changes", out)

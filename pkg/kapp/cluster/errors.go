@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,10 +58,15 @@ func statusError(r request, resp *http.Response) error {
 	return &apierrors.StatusError{ErrStatus: status}
 }
 
+// Says reports whether an error's text has any of the phrases, for causes that have no status reason of their own.
+func Says(err error, phrases ...string) bool {
+	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
+}
+
 // Denied reports whether an admission webhook or policy refused the request. They choose their own status
 // code, so this comes before any reading of it.
 func Denied(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request"))
+	return Says(err, "denied the request", "denied request")
 }
 
 // Gone reports whether the API server itself said NotFound. A bare 404 may be a proxy's, or mean that

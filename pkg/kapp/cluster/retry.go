@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -93,7 +92,7 @@ func gaveUp(ctx context.Context, last error) error {
 }
 
 func cacheFilling(err error) bool {
-	return apierrors.IsTooManyRequests(err) && strings.Contains(err.Error(), "storage is (re)initializing")
+	return apierrors.IsTooManyRequests(err) && Says(err, "storage is (re)initializing")
 }
 
 func isServerFailure(err error) bool {
@@ -103,26 +102,18 @@ func isServerFailure(err error) bool {
 
 // passing reports whether the same request may succeed later.
 func passing(err error) bool {
-	says := func(phrases ...string) bool {
-		for _, phrase := range phrases {
-			if strings.Contains(err.Error(), phrase) {
-				return true
-			}
-		}
-		return false
-	}
 	if _, ok := errors.AsType[*UnreachableError](err); ok {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-		return !untrusted && !says("getting credentials", "remote error: tls", "HTTP response to HTTPS client")
+		return !untrusted && !Says(err, "getting credentials", "remote error: tls", "HTTP response to HTTPS client")
 	}
 	switch {
 	case Denied(err):
 		return false
 	case apierrors.IsForbidden(err):
 		// Admission refuses these until a controller has caught up with a new namespace.
-		return says("status unknown for quota", `serviceaccount "default" not found`, "not yet ready to handle request")
+		return Says(err, "status unknown for quota", `serviceaccount "default" not found`, "not yet ready to handle request")
 	case isServerFailure(err):
-		return !says("request is too large", "larger than max", "range is full")
+		return !Says(err, "request is too large", "larger than max", "range is full")
 	}
 	return apierrors.IsTooManyRequests(err)
 }

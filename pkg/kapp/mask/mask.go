@@ -58,13 +58,14 @@ func (f Fields) In(obj object.Object) []Secret {
 	}
 	// A rule names a versioned object as its manifest does.
 	unversioned := obj
-	if name, versioned := obj.BaseName(); versioned {
+	name, versioned := obj.BaseName()
+	if versioned {
 		unversioned = maps.Clone(obj)
 		unversioned["metadata"] = map[string]any(maps.Clone(obj.Map("metadata")))
 		unversioned.Map("metadata")["name"] = name
 	}
 	for _, r := range f.rules {
-		if r.matcher.Matches(obj.Resource()) || r.matcher.Matches(unversioned.Resource()) {
+		if r.matcher.Matches(obj.Resource()) || versioned && r.matcher.Matches(unversioned.Resource()) {
 			paths = append(paths, r.path)
 		}
 	}

@@ -2,6 +2,8 @@
 package object
 
 import (
+	"slices"
+
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -96,6 +98,13 @@ func (o Object) Annotations() Object { return o.Map("metadata", "annotations") }
 
 // Owners returns the owner references.
 func (o Object) Owners() []Object { return o.Maps("metadata", "ownerReferences") }
+
+// OwnedOnlyBy reports whether the object has owners, and all of them are among the UIDs.
+// The garbage collector deletes it once those are gone.
+func (o Object) OwnedOnlyBy(uids map[string]bool) bool {
+	owners := o.Owners()
+	return len(owners) > 0 && !slices.ContainsFunc(owners, func(owner Object) bool { return !uids[owner.Text("uid")] })
+}
 
 // Terminating reports whether the object's deletion has begun.
 func (o Object) Terminating() bool { return o.Get("metadata", "deletionTimestamp") != nil }
