@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // App names an app.
@@ -69,8 +69,8 @@ func invalid(what, value string, problems []string) error {
 }
 
 // label returns the label of an app that is named by one.
-func (a App) label() (_ cluster.Label, byLabel bool) {
+func (a App) label() (_ object.Label, byLabel bool) {
 	selector, byLabel := strings.CutPrefix(a.Name, "label:")
 	key, value, _ := strings.Cut(selector, "=")
-	return cluster.Label{Key: key, Value: value}, byLabel
+	return object.Label{Key: key, Value: value}, byLabel
 }

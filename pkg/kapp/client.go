@@ -10,6 +10,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -18,10 +19,10 @@ type Client struct {
 	config *rest.Config
 	conn   *cluster.Conn
 
-	identifying parallel.Turn
+	identifying parallel.Mutex
 	identity    *ledger.Cluster
 
-	// turns holds a *parallel.Turn by App, so that a create and a delete of one app never interleave.
+	// turns holds a *parallel.Mutex by App, so that a create and a delete of one app never interleave.
 	turns sync.Map
 	// diffed holds, by App, the *deployment of a Diff that has just ended.
 	diffed sync.Map
@@ -45,18 +46,18 @@ func (c *Client) Connect(ctx context.Context) {
 }
 
 func (c *Client) lock(ctx context.Context, app App) (release func(), err error) {
-	turn, _ := c.turns.LoadOrStore(app, &parallel.Turn{})
-	return turn.(*parallel.Turn).Take(ctx)
+	turn, _ := c.turns.LoadOrStore(app, &parallel.Mutex{})
+	return turn.(*parallel.Mutex).Lock(ctx)
 }
 
 func (c *Client) identify(ctx context.Context) (ledger.Cluster, error) {
-	release, err := c.identifying.Take(ctx)
+	release, err := c.identifying.Lock(ctx)
 	if err != nil {
 		return ledger.Cluster{}, err
 	}
 	defer release()
 	if c.identity == nil {
-		system, err := c.conn.Get(ctx, cluster.Namespaces.Ref("", "kube-system"), cluster.MetadataOnly)
+		system, err := c.conn.Get(ctx, object.Namespaces.Ref("", "kube-system"), cluster.MetadataOnly)
 		if err != nil && !apierrors.IsForbidden(err) {
 			return ledger.Cluster{}, fmt.Errorf("identifying the cluster: %w", err)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -90,7 +90,7 @@ func (d *deployment) remembers(st *step) bool {
 }
 
 func (d *deployment) observe(st *step) {
-	st.entry.Observed = d.next.Print(d.prior.LiveView(st.live), st.entry.Observed)
+	st.entry.Observed = d.next.Fingerprint(d.prior.LiveView(st.live), st.entry.Observed)
 }
 
 func (d *deployment) operation(ctx context.Context, st *step) (_ ctldiff.ChangeOp, err error) {
@@ -102,7 +102,7 @@ func (d *deployment) operation(ctx context.Context, st *step) (_ ctldiff.ChangeO
 		return ctldiff.ChangeOpKeep, nil
 	case st.live == nil || st.live.Terminating():
 		return ctldiff.ChangeOpAdd, nil
-	case st.entry.Role == ledger.Borrowed:
+	case st.entry.Role == ledger.Guest:
 		return d.guestOperation(ctx, st)
 	case st.before != nil && !sameRevision && st.entry.Reclaimed != "":
 		return ctldiff.ChangeOpUpdate, nil
@@ -115,7 +115,7 @@ func (d *deployment) operation(ctx context.Context, st *step) (_ ctldiff.ChangeO
 		// The object may be from a run that failed, or from the kapp program.
 		deployed := st.live.LastDeployed()
 		same = deployed != nil && d.label.On(st.live.Labels()) && d.next.Digest(ledger.Fold(deployed)) == st.entry.Applied
-		baseline.Observed = ledger.Print{}
+		baseline.Observed = ledger.Fingerprint{}
 	}
 	// A replacement destroys the object, so it needs a change that the plan showed.
 	same = same || sameRevision && st.before.UID == st.live.UID() && d.updateStrategy(st.manifest) == "always-replace" &&
@@ -157,12 +157,12 @@ func (d *deployment) guestOperation(ctx context.Context, st *step) (ctldiff.Chan
 // target returns what an update of a step's object writes.
 func (d *deployment) target(ctx context.Context, st *step) (object.Object, error) {
 	in := merge.Input{Manifest: st.manifest, Live: st.live, Rebase: d.rules.Rebase(ctx), Ignored: st.item.Ignored}
-	if in.KeepAll = st.entry.Role == ledger.Borrowed; in.KeepAll {
+	if in.Guest = st.entry.Role == ledger.Guest; in.Guest {
 		in.Manifest, _ = st.item.Placed(st.ref.Namespaced)
 	}
 	if st.before != nil && !st.before.Manifest.IsZero() && st.before.UID == st.live.UID() {
 		in.Previous = d.prior.Restore(st.before.Manifest, ledger.View(st.live), ledger.View(st.item.Manifest))
-	} else if deployed := st.live.LastDeployed(); deployed != nil && !in.KeepAll {
+	} else if deployed := st.live.LastDeployed(); deployed != nil && !in.Guest {
 		in.Previous = deployed.Content()
 	}
 	return merge.Target(in)

@@ -9,10 +9,10 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -138,7 +138,7 @@ func (d *deletion) survey(ctx context.Context) (inventory, error) {
 	for _, result := range d.swept {
 		covered[result.Query.Type.GroupKind()] = result.Query.Namespace == "" && !result.Forbidden
 	}
-	maps.DeleteFunc(sc.types, func(kind schema.GroupKind, _ cluster.Type) bool { return covered[kind] })
+	maps.DeleteFunc(sc.types, func(kind schema.GroupKind, _ object.Type) bool { return covered[kind] })
 	if err := listed.cover(ctx, sc); err != nil {
 		return nil, err
 	}

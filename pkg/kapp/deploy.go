@@ -9,11 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -118,10 +117,10 @@ type deployment struct {
 	next     *ledger.Ledger
 	upserts  []*step
 	prunes   []*step
-	retained []cluster.Ref
+	retained []object.Ref
 	pods     podIndex
 	// seen holds what lookAhead found at each address that it tried, which may be nil.
-	seen map[cluster.Ref]object.Object
+	seen map[object.Ref]object.Object
 	// spared are the labelled objects that kapp's filters keep out of this deploy.
 	spared []*step
 	// lateKinds are those that the cluster came to serve during this deploy.

@@ -11,9 +11,9 @@ import (
 	ctldiff "carvel.dev/kapp/pkg/kapp/diff"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 func (d *deployment) apply(ctx context.Context) error {
@@ -98,7 +98,7 @@ func (d *deployment) finish(ctx context.Context, failure error, newToken bool) e
 	return d.record.End(ctx, d.conn, true)
 }
 
-func (d *deployment) refs(steps []*step) []cluster.Ref {
+func (d *deployment) refs(steps []*step) []object.Ref {
 	refs := slices.Clone(d.retained)
 	for _, st := range steps {
 		refs = append(refs, st.ref)

@@ -11,6 +11,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -80,7 +81,7 @@ func (d *deployment) settleIdentity(ctx context.Context) (err error) {
 		d.replaced = d.record
 	}
 	nameTaken := d.nameTaken || slices.ContainsFunc(d.req.Bundle.Items, func(item *bundle.Item) bool {
-		return item.ID == cluster.ConfigMaps.Ref(d.recordNamespace(), d.App.Name).ID()
+		return item.ID == object.ConfigMaps.Ref(d.recordNamespace(), d.App.Name).ID()
 	})
 	switch {
 	case d.replaced != nil:
@@ -117,7 +118,7 @@ func (d *deployment) order(ctx context.Context) (err error) {
 		}
 		stage := 0
 		// Hooks need their namespaces and kinds as much as anything does.
-		if kind := st.ref.GroupKind(); len(hooks) > 1 && kind != cluster.Namespaces.GroupKind() && kind != cluster.CRDs.GroupKind() {
+		if kind := st.ref.GroupKind(); len(hooks) > 1 && kind != object.Namespaces.GroupKind() && kind != object.CRDs.GroupKind() {
 			stage, _ = slices.BinarySearchFunc(hooks, d.hookOf(st), bundle.CompareHooks)
 			stage++
 		}

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -102,7 +102,7 @@ func (s *session) unreadyPods(ctx context.Context, workload object.Object) []obj
 	if err != nil || labels.Empty() {
 		return nil
 	}
-	list, _ := s.conn.List(ctx, cluster.Query{Type: cluster.Pods, Namespace: workload.Namespace(), Labels: labels.String()})
+	list, _ := s.conn.List(ctx, cluster.Query{Type: object.Pods, Namespace: workload.Namespace(), Labels: labels.String()})
 	pods := slices.DeleteFunc(list.Items, func(pod object.Object) bool {
 		return pod.Condition("Ready").Text("status") == "True" || pod.Text("status", "phase") == "Succeeded"
 	})
@@ -134,7 +134,7 @@ func podReasons(pod object.Object) []string {
 // warningEvents returns the latest few.
 func (s *session) warningEvents(ctx context.Context, obj object.Object) []string {
 	list, _ := s.conn.List(ctx, cluster.Query{
-		Type: cluster.Events, Namespace: cmp.Or(obj.Namespace(), metav1.NamespaceDefault),
+		Type: object.Events, Namespace: cmp.Or(obj.Namespace(), metav1.NamespaceDefault),
 		Fields: fields.Set{"involvedObject.uid": obj.UID(), "type": "Warning"}.String(),
 	})
 	slices.SortStableFunc(list.Items, func(a, b object.Object) int { return cmp.Compare(b.Text("lastTimestamp"), a.Text("lastTimestamp")) })
@@ -155,7 +155,7 @@ func (s *session) holdingNamespace(ctx context.Context, name string) []string {
 			}
 		}
 	}
-	if namespace, _ := s.conn.Get(ctx, cluster.Namespaces.Ref("", name), cluster.Whole); namespace != nil {
+	if namespace, _ := s.conn.Get(ctx, object.Namespaces.Ref("", name), cluster.Whole); namespace != nil {
 		for _, c := range namespace.Maps("status", "conditions") {
 			if c.Text("status") == "True" {
 				reasons = append(reasons, c.Text("message"))
@@ -172,7 +172,7 @@ func hint(st *step, err error) string {
 		cluster.Says(err, "immutable", "may not change", "updates to statefulset spec", "cannot change", "updates to"):
 		return fmt.Sprintf("\nThat field cannot be changed in place%s. To have the object deleted and made anew, annotate it with %s: fallback-on-replace",
 			changedFields(st), object.UpdateStrategy)
-	case cluster.Gone(err) && strings.HasPrefix(err.Error(), "namespaces "):
+	case cluster.IsNotFound(err) && strings.HasPrefix(err.Error(), "namespaces "):
 		return "\nAdd the Namespace to the manifests, or make this resource depend on the one that has it"
 	}
 	return ""

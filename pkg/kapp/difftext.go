@@ -4,8 +4,8 @@ import (
 	ctldiff "carvel.dev/kapp/pkg/kapp/diff"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/textdiff"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // printDiff fills Report.Diff. With namesOnly it has no lines, whatever the options say.
@@ -19,7 +19,7 @@ func (s *session) printDiff(steps []*step, namesOnly bool) {
 			changes = append(changes, textdiff.Change{Op: "delete", Before: asDeployed(st)})
 		case ctldiff.ChangeOpUpdate:
 			change := textdiff.Change{Op: "update", Before: asDeployed(st), After: st.manifest}
-			if st.entry.Role == ledger.Borrowed {
+			if st.entry.Role == ledger.Guest {
 				change.After = st.item.Manifest
 			}
 			if change.After = change.After.Content(); len(st.item.Ignored) > 0 {

@@ -11,7 +11,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // drift returns the paths at which a live object has changed since it was written, and which a deploy
@@ -19,7 +19,7 @@ import (
 // defaults, normalised values and admission cancel out. A refresh and a deploy both decide by it.
 func (s *session) drift(ctx context.Context, entry *ledger.Entry, live object.Object) ([]fieldpath.Path, error) {
 	view := s.prior.LiveView(live)
-	now := s.prior.Print(view, entry.Observed)
+	now := s.prior.Fingerprint(view, entry.Observed)
 	if now.Digest == entry.Observed.Digest || s.updateStrategy(live) == "skip" {
 		return nil, nil
 	}
@@ -44,7 +44,7 @@ func (s *session) drift(ctx context.Context, entry *ledger.Entry, live object.Ob
 	subject.Map("metadata")["managedFields"] = live.Get("metadata", "managedFields")
 	target, err := merge.Target(merge.Input{
 		Manifest: manifest, Live: subject, Previous: manifest, Rebase: s.rules.Rebase(ctx),
-		Ignored: entry.IgnoredPaths(), KeepAll: entry.Role == ledger.Borrowed,
+		Ignored: entry.IgnoredPaths(), Guest: entry.Role == ledger.Guest,
 	})
 	if err != nil {
 		// A rule that needs a real value where there is only a hash cannot excuse a change.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -34,7 +34,7 @@ func (d *deletion) awaitGarbage(ctx context.Context, removal *removal, made []ob
 	}
 	for _, obj := range made {
 		if !gone[obj.UID()] && len(obj.Owners()) == 0 && !obj.Terminating() && obj.GroupKind() != object.Endpoints &&
-			!goneByID[cluster.Namespaces.Ref("", obj.Namespace()).ID()] {
+			!goneByID[object.Namespaces.Ref("", obj.Namespace()).ID()] {
 			d.warn("Objects that the app's controllers made were left in place", "%s", d.key(obj.ID()))
 		}
 	}

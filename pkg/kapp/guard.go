@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -29,20 +29,20 @@ func (r *removal) holdsOthers(ctx context.Context, st *step) (string, error) {
 
 // stayingClaim names the claim that a PersistentVolume is bound to, if that outlives the removal.
 // Kubernetes would hold the volume's deletion for as long as the claim is there.
-func (r *removal) stayingClaim(ctx context.Context, ref cluster.Ref) (string, error) {
+func (r *removal) stayingClaim(ctx context.Context, ref object.Ref) (string, error) {
 	volume, err := r.conn.Get(ctx, ref, cluster.Whole)
 	bound := volume.Map("spec", "claimRef")
 	if err != nil || bound.Text("uid") == "" || r.doomed[bound.Text("uid")] {
 		return "", err
 	}
-	claim, err := r.conn.Get(ctx, cluster.Claims.Ref(bound.Text("namespace"), bound.Text("name")), cluster.MetadataOnly)
+	claim, err := r.conn.Get(ctx, object.Claims.Ref(bound.Text("namespace"), bound.Text("name")), cluster.MetadataOnly)
 	if err != nil || claim.UID() != bound.Text("uid") || claim.Terminating() || claim.OwnedOnlyBy(r.doomed) {
 		return "", err
 	}
 	return r.key(claim.ID()), nil
 }
 
-func (r *removal) crdInUse(ctx context.Context, ref cluster.Ref) (string, error) {
+func (r *removal) crdInUse(ctx context.Context, ref object.Ref) (string, error) {
 	t, reason, err := r.typeDefinedBy(ctx, ref)
 	if t.Resource == "" {
 		return reason, err
@@ -51,7 +51,7 @@ func (r *removal) crdInUse(ctx context.Context, ref cluster.Ref) (string, error)
 	results, err := r.conn.Search(ctx, q, nil)
 	// Only a dead conversion webhook is a lasting failure. Any other must not decide that the CRD stays.
 	unconvertible := cluster.Says(err, "conversion webhook")
-	if q.Optional = false; cluster.Broken(err) && !unconvertible {
+	if q.Optional = false; cluster.IsBroken(err) && !unconvertible {
 		results, err = r.conn.Search(ctx, q, nil)
 	}
 	if unconvertible || len(results) > 0 && results[0].Forbidden {
@@ -60,14 +60,14 @@ func (r *removal) crdInUse(ctx context.Context, ref cluster.Ref) (string, error)
 	if err != nil {
 		return "", err
 	}
-	return r.foreign(ctx, results, func(ref cluster.Ref) bool { return ref.GroupKind() == t.GroupKind() }, func(object.Object) bool { return true })
+	return r.foreign(ctx, results, func(ref object.Ref) bool { return ref.GroupKind() == t.GroupKind() }, func(object.Object) bool { return true })
 }
 
 // typeDefinedBy returns no type if the CRD serves none, with a reason if it may hold objects all the same.
-func (r *removal) typeDefinedBy(ctx context.Context, ref cluster.Ref) (_ cluster.Type, reason string, _ error) {
+func (r *removal) typeDefinedBy(ctx context.Context, ref object.Ref) (_ object.Type, reason string, _ error) {
 	catalog, err := r.conn.Catalog(ctx, time.Time{})
 	if err != nil {
-		return cluster.Type{}, "", err
+		return object.Type{}, "", err
 	}
 	for _, t := range catalog.Listable() {
 		if t.Resource+"."+t.Group == ref.Name {
@@ -76,12 +76,12 @@ func (r *removal) typeDefinedBy(ctx context.Context, ref cluster.Ref) (_ cluster
 	}
 	crd, err := r.conn.Get(ctx, ref, cluster.Whole)
 	if err != nil || crd.Condition("Established").Text("status") != "True" {
-		return cluster.Type{}, "", err
+		return object.Type{}, "", err
 	}
-	if served := cluster.DefinedBy(crd); len(served) > 0 {
+	if served := object.DefinedBy(crd); len(served) > 0 {
 		return served[0], "", nil
 	}
-	return cluster.Type{}, "it serves no version, so its objects cannot be listed", nil
+	return object.Type{}, "it serves no version, so its objects cannot be listed", nil
 }
 
 func (r *removal) namespaceInUse(ctx context.Context, name string) (string, error) {
@@ -94,7 +94,7 @@ func (r *removal) namespaceInUse(ctx context.Context, name string) (string, erro
 			return "this user may not list its " + result.Query.Type.Resource, nil
 		}
 	}
-	return r.foreign(ctx, results, func(ref cluster.Ref) bool { return ref.Namespace == name }, func(obj object.Object) bool {
+	return r.foreign(ctx, results, func(ref object.Ref) bool { return ref.Namespace == name }, func(obj object.Object) bool {
 		labels := obj.Labels()
 		return object.IsWorkload(obj.GroupKind()) || obj.GroupKind() == object.PersistentVolumeClaim ||
 			labels.Has(object.IsAppLabel) && obj.UID() != r.recordUID ||
@@ -109,11 +109,11 @@ func (s *session) contents(ctx context.Context, namespace string) ([]cluster.Res
 	if err != nil {
 		return nil, err
 	}
-	types := slices.DeleteFunc(catalog.Sweepable(), func(t cluster.Type) bool { return !t.Namespaced })
-	return parallel.Collect(ctx, types, func(ctx context.Context, t cluster.Type) ([]cluster.Result, error) {
+	types := slices.DeleteFunc(catalog.Sweepable(), func(t object.Type) bool { return !t.Namespaced })
+	return parallel.Collect(ctx, types, func(ctx context.Context, t object.Type) ([]cluster.Result, error) {
 		q := cluster.Query{Type: t, Namespace: namespace, Detail: cluster.MetadataOnly, Optional: !object.BuiltIn(t.GroupKind())}
 		list, err := s.conn.List(ctx, q)
-		if apierrors.IsForbidden(err) || q.Optional && cluster.Broken(err) {
+		if apierrors.IsForbidden(err) || q.Optional && cluster.IsBroken(err) {
 			return []cluster.Result{{Query: q, Forbidden: true}}, nil
 		}
 		return []cluster.Result{{Query: q, List: list}}, err
@@ -122,7 +122,7 @@ func (s *session) contents(ctx context.Context, namespace string) ([]cluster.Res
 
 // foreign names what a container holds that must survive: the app's objects that stay, and those
 // that matter and are not the app's.
-func (r *removal) foreign(ctx context.Context, results []cluster.Result, holds func(cluster.Ref) bool, matters func(object.Object) bool) (string, error) {
+func (r *removal) foreign(ctx context.Context, results []cluster.Result, holds func(object.Ref) bool, matters func(object.Object) bool) (string, error) {
 	var names []string
 	for _, st := range r.staying {
 		if holds(st.ref) {

@@ -12,7 +12,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/defaults"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // kapp keeps two annotations on an object: its manifest, and a checksum of how the server's answer differed
@@ -90,7 +90,7 @@ func (d *deployment) recordChecksum(ctx context.Context, st *step) error {
 	}
 	stored, err := d.conn.EditMetadata(ctx, st.ref, cluster.MetadataEdit{UID: st.live.UID(), Annotations: map[string]any{object.OriginalMD5: checksum}})
 	switch {
-	case cluster.Gone(err):
+	case cluster.IsNotFound(err):
 		// A short Job can finish and expire first. Watching from the first answer still shows how it ended.
 		return nil
 	case err == nil:

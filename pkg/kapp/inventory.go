@@ -10,20 +10,20 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // found is a live object and its address.
 type found struct {
-	ref cluster.Ref
+	ref object.Ref
 	obj object.Object
 }
 
 // inventory holds objects that carry the app's label.
 type inventory map[object.ID]found
 
-func (inv inventory) add(t cluster.Type, objects ...object.Object) {
+func (inv inventory) add(t object.Type, objects ...object.Object) {
 	for _, obj := range objects {
 		ref := t.Ref(obj.Namespace(), obj.Name())
 		inv[ref.ID()] = found{ref: ref, obj: obj}
@@ -72,7 +72,7 @@ func (l *listing) cover(ctx context.Context, sc scope) error {
 	results, err := parallel.Collect(ctx, queries, func(ctx context.Context, q cluster.Query) ([]cluster.Result, error) {
 		q.Optional = l.flags.ResourceTypesFlags.IgnoreFailingAPIServices
 		results, err := l.conn.Search(ctx, q, l.fallbackNamespaces(sc))
-		if err != nil && (!q.Optional || !cluster.Broken(err)) {
+		if err != nil && (!q.Optional || !cluster.IsBroken(err)) {
 			return nil, fmt.Errorf("listing the app's %s: %w", q.Type.Resource, err)
 		}
 		return results, nil
@@ -100,8 +100,8 @@ func (l *listing) take(results []cluster.Result) {
 }
 
 // lookUp reads objects one by one. Being forbidden to is an error, never absence.
-func (s *session) lookUp(ctx context.Context, refs []cluster.Ref, detail cluster.Detail) (inventory, error) {
-	results, err := parallel.Collect(ctx, refs, func(ctx context.Context, ref cluster.Ref) ([]found, error) {
+func (s *session) lookUp(ctx context.Context, refs []object.Ref, detail cluster.Detail) (inventory, error) {
+	results, err := parallel.Collect(ctx, refs, func(ctx context.Context, ref object.Ref) ([]found, error) {
 		obj, err := s.conn.Find(ctx, ref, detail)
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", s.key(ref.ID()), err)
@@ -136,7 +136,7 @@ func (l *listing) requireSight() error {
 
 // completeBlind looks up the objects in state whose kinds could not be listed.
 func (l *listing) completeBlind(ctx context.Context) error {
-	var refs []cluster.Ref
+	var refs []object.Ref
 	for _, entry := range l.prior.InCluster() {
 		if _, listed := l.objects[entry.Ref.ID()]; !listed && entry.Role == ledger.Owned && l.blind[entry.Ref.GroupKind()] {
 			refs = append(refs, entry.Ref)

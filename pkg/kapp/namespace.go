@@ -10,7 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // provideNamespaces makes the namespaces that must exist before the record can be written.
@@ -19,7 +19,7 @@ func (d *deployment) provideNamespaces(ctx context.Context) error {
 		return nil
 	}
 	for _, name := range slices.Compact([]string{d.recordNamespace(), d.App.Namespace}) {
-		ref := cluster.Namespaces.Ref("", name)
+		ref := object.Namespaces.Ref("", name)
 		i := slices.IndexFunc(d.upserts, func(st *step) bool { return st.ref.ID() == ref.ID() && st.op == ctldiff.ChangeOpAdd })
 		var err error
 		switch {
@@ -45,8 +45,8 @@ func (d *deployment) createOwnNamespace(ctx context.Context, st *step) error {
 	}
 	namespace, _ := st.item.Placed(false)
 	namespace.Ensure("metadata", "annotations")[object.LeftBy] = d.App.String()
-	stored, err := d.conn.Create(ctx, cluster.Namespaces, namespace)
-	if cluster.Stale(err) {
+	stored, err := d.conn.Create(ctx, object.Namespaces, namespace)
+	if cluster.IsConflict(err) {
 		return d.lookAgain(ctx, st)
 	}
 	if err != nil {
@@ -56,15 +56,15 @@ func (d *deployment) createOwnNamespace(ctx context.Context, st *step) error {
 	return d.decide(ctx, st)
 }
 
-func (d *deployment) createBareNamespace(ctx context.Context, ref cluster.Ref) error {
+func (d *deployment) createBareNamespace(ctx context.Context, ref object.Ref) error {
 	// A user who may not see namespaces may still have been given this one.
 	if existing, err := d.conn.Get(ctx, ref, cluster.MetadataOnly); existing != nil || apierrors.IsForbidden(err) {
 		return nil
 	}
 	d.logf("%s: creating", ref)
-	_, err := d.conn.Create(cluster.WithFieldManager(ctx, object.GuestFieldManager), cluster.Namespaces,
+	_, err := d.conn.Create(cluster.WithFieldManager(ctx, object.GuestFieldManager), object.Namespaces,
 		object.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": ref.Name}})
-	if cluster.Stale(err) {
+	if cluster.IsConflict(err) {
 		return nil
 	}
 	return err
@@ -72,7 +72,7 @@ func (d *deployment) createBareNamespace(ctx context.Context, ref cluster.Ref) e
 
 func explainMissingNamespace(err error) error {
 	switch {
-	case cluster.Gone(err):
+	case cluster.IsNotFound(err):
 		return fmt.Errorf("%w. Set create_namespace = true, or add the Namespace to the manifests", err)
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return fmt.Errorf("%w. Apply again once it is gone", err)

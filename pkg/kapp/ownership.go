@@ -10,8 +10,8 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // claim decides the app's relation to a step's object, or refuses it.
@@ -24,7 +24,7 @@ func (d *deployment) claim(ctx context.Context, st *step) (ledger.Role, error) {
 	case d.label.On(live.Labels()):
 		return ledger.Owned, nil
 	case madeByKubernetes(st):
-		return ledger.Borrowed, nil
+		return ledger.Guest, nil
 	case live == nil, live.Terminating(), otherLabel != "" && flags.OverrideOwnershipOfExistingResources:
 		return ledger.Owned, nil
 	case otherLabel == "" && live.Annotations().Text(object.LeftBy) == d.App.String(),
@@ -47,7 +47,7 @@ func (d *deployment) claim(ctx context.Context, st *step) (ledger.Role, error) {
 	}
 	switch {
 	case st.ref.GroupKind() == object.Namespace:
-		return ledger.Borrowed, nil
+		return ledger.Guest, nil
 	case !abandoned:
 		return "", refusef("it belongs to %s. adopt does not take another app's objects: remove it there first, "+
 			"or add --dangerous-ownership-override-allowed-apps to deploy.raw_options", owner)

@@ -12,7 +12,7 @@ import (
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // checkCRDUpgrades runs kapp's CRDUpgradeSafety check, if --preflight or a Config asks for it.

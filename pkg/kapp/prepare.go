@@ -11,17 +11,17 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // definedTypes returns the types that the app's own CRDs define.
-func (d *deployment) definedTypes() map[schema.GroupVersionKind]cluster.Type {
-	defined := map[schema.GroupVersionKind]cluster.Type{}
+func (d *deployment) definedTypes() map[schema.GroupVersionKind]object.Type {
+	defined := map[schema.GroupVersionKind]object.Type{}
 	for _, item := range d.req.Bundle.Items {
 		if item.ID.GroupKind == object.CRD {
-			for _, t := range cluster.DefinedBy(item.Manifest) {
+			for _, t := range object.DefinedBy(item.Manifest) {
 				defined[t.GVK()] = t
 			}
 		}
@@ -64,7 +64,7 @@ func (d *deployment) prepare(ctx context.Context, catalog *cluster.Catalog) erro
 		}
 		if st.late = !known; st.late {
 			other, served := catalog.Preferred(gvk.GroupKind())
-			t = cluster.Type{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Namespaced: st.item.ID.Namespace != "" && (!served || other.Namespaced)}
+			t = object.Type{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Namespaced: st.item.ID.Namespace != "" && (!served || other.Namespaced)}
 		}
 		if err := d.place(st, t); err != nil && !st.late {
 			return refusef("%s: %s: %v", st.item.Place, st.key, err)
@@ -81,7 +81,7 @@ func servedInstead(catalog *cluster.Catalog, gvk schema.GroupVersionKind) string
 }
 
 // place gives a step its address and its labelled manifest.
-func (d *deployment) place(st *step, t cluster.Type) error {
+func (d *deployment) place(st *step, t object.Type) error {
 	manifest, unplaced := st.item.Placed(t.Namespaced)
 	st.manifest = preview.WithRestarts(manifest, d.next.Restarts)
 	st.ref = t.Ref(manifest.Namespace(), manifest.Name())

@@ -11,9 +11,9 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -134,7 +134,7 @@ func (r *refresh) survey(ctx context.Context, listed *listing, st standing) (inv
 	}
 
 	// An object that the lists lack may only have lost its label. Prints compare only within one API version.
-	var unlisted []cluster.Ref
+	var unlisted []object.Ref
 	for _, entry := range r.prior.InCluster() {
 		if f, found := listed.objects[entry.Ref.ID()]; !found && !entry.Expires || found && f.ref.Version != entry.Ref.Version {
 			unlisted = append(unlisted, entry.Ref)
@@ -213,7 +213,7 @@ func (r *refresh) check(ctx context.Context, entry *ledger.Entry, live object.Ob
 	case err != nil:
 		return "", false, err
 	case len(paths) == 0 && entry.Observed.IsZero():
-		entry.Observed = r.prior.Print(r.prior.LiveView(live), ledger.Print{})
+		entry.Observed = r.prior.Fingerprint(r.prior.LiveView(live), ledger.Fingerprint{})
 		return "", true, nil
 	case len(paths) == 0, !r.passesFilter(ctldiff.ChangeOpUpdate, live, live):
 		return "", false, nil

@@ -13,8 +13,8 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -126,7 +126,7 @@ func (r *removal) generatedKinds(ctx context.Context) []schema.GroupKind {
 		}
 	}
 	kinds, _ := parallel.Collect(ctx, slices.Collect(maps.Keys(types)), func(ctx context.Context, name string) ([]schema.GroupKind, error) {
-		if crd, _ := r.conn.Get(ctx, cluster.CRDs.Ref("", name), cluster.MetadataOnly); len(crd.Owners()) > 0 {
+		if crd, _ := r.conn.Get(ctx, object.CRDs.Ref("", name), cluster.MetadataOnly); len(crd.Owners()) > 0 {
 			return []schema.GroupKind{types[name]}, nil
 		}
 		return nil, nil
@@ -184,7 +184,7 @@ func (r *removal) release(ctx context.Context, st *step) error {
 			Labels:      map[string]any{r.label.Key: nil, object.OrphanedLabel: ""},
 			Annotations: map[string]any{object.LeftBy: r.App.String()},
 		})
-		if err != nil && !cluster.Gone(err) && !cluster.NotServed(err) {
+		if err != nil && !cluster.IsNotFound(err) && !cluster.IsNotServed(err) {
 			return fmt.Errorf("removing the app's label: %w", err)
 		}
 		return nil

@@ -10,16 +10,17 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // scope is where to look for an app's objects.
 type scope struct {
-	types      map[schema.GroupKind]cluster.Type
+	types      map[schema.GroupKind]object.Type
 	namespaces map[string]bool
 }
 
 func (s *session) knownScope() scope {
-	sc := scope{types: map[schema.GroupKind]cluster.Type{}, namespaces: map[string]bool{}}
+	sc := scope{types: map[schema.GroupKind]object.Type{}, namespaces: map[string]bool{}}
 	for _, entry := range s.prior.InCluster() {
 		if entry.Role == ledger.Owned {
 			sc.add(entry.Ref)
@@ -28,7 +29,7 @@ func (s *session) knownScope() scope {
 	return sc
 }
 
-func (sc scope) add(ref cluster.Ref) {
+func (sc scope) add(ref object.Ref) {
 	sc.types[ref.GroupKind()] = ref.Type
 	if ref.Namespace != "" {
 		sc.namespaces[ref.Namespace] = true
@@ -77,7 +78,7 @@ func (s *session) widen(ctx context.Context, sc scope, everyKind bool) (scope, e
 }
 
 // recordedType prefers the version that the app was deployed with, in which its objects read as they were written.
-func (s *session) recordedType(catalog *cluster.Catalog, kind schema.GroupKind) (cluster.Type, bool) {
+func (s *session) recordedType(catalog *cluster.Catalog, kind schema.GroupKind) (object.Type, bool) {
 	preferred, served := catalog.Preferred(kind)
 	if !served || slices.Contains(s.record.Meta.UsedGVs, preferred.GVK().GroupVersion()) {
 		return preferred, served
@@ -101,18 +102,18 @@ func (s *session) catalogWith(ctx context.Context, suffices func(*cluster.Catalo
 }
 
 // awaitType waits until the cluster serves the type that find looks for.
-func (s *session) awaitType(ctx context.Context, find func(*cluster.Catalog) (cluster.Type, bool)) (cluster.Type, error) {
+func (s *session) awaitType(ctx context.Context, find func(*cluster.Catalog) (object.Type, bool)) (object.Type, error) {
 	for backoff, since := (cluster.Backoff{}), (time.Time{}); ; {
 		catalog, err := s.conn.Catalog(ctx, since)
 		if err != nil {
-			return cluster.Type{}, err
+			return object.Type{}, err
 		}
 		if t, served := find(catalog); served {
 			return t, nil
 		}
 		since = time.Now()
 		if err := backoff.Wait(ctx, 0); err != nil {
-			return cluster.Type{}, err
+			return object.Type{}, err
 		}
 	}
 }

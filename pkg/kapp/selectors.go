@@ -4,9 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // fitImmutable leaves kapp's labels as they are in the fields of an existing workload that cannot change.
@@ -67,10 +66,10 @@ type podIndex map[podLabel][]object.Object
 
 type podLabel struct {
 	namespace string
-	label     cluster.Label
+	label     object.Label
 }
 
-func indexPods(steps []*step, app cluster.Label) podIndex {
+func indexPods(steps []*step, app object.Label) podIndex {
 	index := podIndex{}
 	for _, st := range steps {
 		annotations := st.manifest.Annotations()
@@ -78,7 +77,7 @@ func indexPods(steps []*step, app cluster.Label) podIndex {
 			// A copy, as the manifest is fitted again after a conflict.
 			labels = maps.Clone(labels)
 			for key := range labels {
-				at := podLabel{st.ref.Namespace, cluster.Label{Key: key, Value: labels.Text(key)}}
+				at := podLabel{st.ref.Namespace, object.Label{Key: key, Value: labels.Text(key)}}
 				index[at] = append(index[at], labels)
 			}
 		}
@@ -90,7 +89,7 @@ func (index podIndex) selectedBy(namespace string, selector object.Object, appKe
 	var fewest []object.Object
 	first := true
 	for key := range selector {
-		if candidates := index[podLabel{namespace, cluster.Label{Key: key, Value: selector.Text(key)}}]; key != appKey && (first || len(candidates) < len(fewest)) {
+		if candidates := index[podLabel{namespace, object.Label{Key: key, Value: selector.Text(key)}}]; key != appKey && (first || len(candidates) < len(fewest)) {
 			fewest, first = candidates, false
 		}
 	}

@@ -14,10 +14,10 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/mask"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/textdiff"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Common is what every operation takes.
@@ -61,7 +61,7 @@ type session struct {
 	record *record.Record
 	// nameTaken says that an ordinary ConfigMap has the app's name.
 	nameTaken bool
-	label     cluster.Label
+	label     object.Label
 	rules     *rules.Rules
 	secrets   mask.Fields
 	masker    *mask.Text

@@ -14,14 +14,14 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // step is what happens to one object. Only its own goroutine touches it while the graph runs.
 type step struct {
 	key string
-	ref cluster.Ref
+	ref object.Ref
 	op  ctldiff.ChangeOp
 	// live is the object as last seen, or nil.
 	live object.Object

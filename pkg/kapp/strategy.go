@@ -13,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // write creates or updates a step's object by kapp's strategies.
@@ -98,7 +98,7 @@ func (w *writer) Update(res ctlres.Resource) (ctlres.Resource, error) {
 	return w.send(w.deployment.conn.Update, res)
 }
 
-func (w *writer) send(write func(context.Context, cluster.Type, object.Object) (object.Object, error), res ctlres.Resource) (ctlres.Resource, error) {
+func (w *writer) send(write func(context.Context, object.Type, object.Object) (object.Object, error), res ctlres.Resource) (ctlres.Resource, error) {
 	obj := object.Object(res.UnstructuredObject())
 	if err := w.deployment.addHistory(w.ctx, w.step, obj); err != nil {
 		return nil, w.fail(err)
@@ -134,7 +134,7 @@ func (w *writer) Delete(ctlres.Resource) error {
 func (d *deployment) mayReplace(ctx context.Context, st *step) error {
 	err := d.conn.TryCreate(ctx, st.ref.Type, st.manifest)
 	// The old object may be all that takes up the name, a port or a quota.
-	if err != nil && !cluster.Stale(err) && !cluster.Says(err, "already allocated", "exceeded quota", "does not support dry run") {
+	if err != nil && !cluster.IsConflict(err) && !cluster.Says(err, "already allocated", "exceeded quota", "does not support dry run") {
 		return err
 	}
 	if d.req.ForceDestroy {
@@ -155,7 +155,7 @@ func (w *writer) Exists(ctlres.Resource, ctlres.ExistsOpts) (ctlres.Resource, bo
 
 // fail lets kapp see only the one kind of error that a strategy has to act on.
 func (w *writer) fail(err error) error {
-	if w.failure = err; apierrors.IsInvalid(err) && !cluster.Denied(err) {
+	if w.failure = err; apierrors.IsInvalid(err) && !cluster.IsDenied(err) {
 		return err
 	}
 	return errors.New("the write failed")

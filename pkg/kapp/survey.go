@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -61,7 +61,7 @@ func (d *deployment) survey(ctx context.Context, listed *listing, catalog *clust
 	established := map[schema.GroupVersionKind]bool{}
 	for _, st := range d.upserts {
 		if st.ref.GroupKind() == object.CRD && st.live.Condition("Established").Text("status") == "True" {
-			for _, t := range cluster.DefinedBy(st.live) {
+			for _, t := range object.DefinedBy(st.live) {
 				established[t.GVK()] = true
 			}
 		}
@@ -83,7 +83,7 @@ func (d *deployment) lookAhead(ctx context.Context) error {
 		}
 	}
 	if d.findExisting(ctx, steps) == nil {
-		d.seen = make(map[cluster.Ref]object.Object, len(steps))
+		d.seen = make(map[object.Ref]object.Object, len(steps))
 		for _, st := range steps {
 			d.seen[st.ref] = st.live
 		}
@@ -95,7 +95,7 @@ func (d *deployment) lookAhead(ctx context.Context) error {
 const listFrom = 8
 
 func (d *deployment) findExisting(ctx context.Context, steps []*step) error {
-	groups := map[cluster.Ref][]*step{}
+	groups := map[object.Ref][]*step{}
 	for _, st := range steps {
 		collection := st.ref.Ref(st.ref.Namespace, "")
 		groups[collection] = append(groups[collection], st)
@@ -111,7 +111,7 @@ func (d *deployment) findExisting(ctx context.Context, steps []*step) error {
 }
 
 // mayExist narrows a group down by one list, unless that is refused or the collection is crowded.
-func (d *deployment) mayExist(ctx context.Context, group []*step) []cluster.Ref {
+func (d *deployment) mayExist(ctx context.Context, group []*step) []object.Ref {
 	var names map[string]bool
 	if len(group) >= listFrom {
 		list, err := d.conn.List(ctx, cluster.Query{
@@ -124,7 +124,7 @@ func (d *deployment) mayExist(ctx context.Context, group []*step) []cluster.Ref 
 			}
 		}
 	}
-	var refs []cluster.Ref
+	var refs []object.Ref
 	for _, st := range group {
 		if names == nil || names[st.ref.Name] {
 			refs = append(refs, st.ref)

@@ -8,8 +8,8 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // takeOver fills the empty ledger of an import or a v0.11 state from the objects in the cluster, each of
@@ -73,7 +73,7 @@ func (r *refresh) recall(entry *ledger.Entry, live object.Object, item *bundle.I
 		manifest = item.Manifest
 	}
 	if manifest != nil {
-		entry.Manifest = r.prior.Print(preview.ManifestView(manifest), ledger.Print{})
+		entry.Manifest = r.prior.Fingerprint(preview.ManifestView(manifest), ledger.Fingerprint{})
 	}
 	if item != nil {
 		for _, path := range item.Ignored {
@@ -107,7 +107,7 @@ func (r *refresh) recallUnlabelled(keys map[string]bool) {
 	}
 	add := func(entry *ledger.Entry, manifest object.Object) {
 		entry.Role, entry.Revision = ledger.Unmanaged, 1
-		entry.Manifest = r.prior.Print(preview.ManifestView(manifest), ledger.Print{})
+		entry.Manifest = r.prior.Fingerprint(preview.ManifestView(manifest), ledger.Fingerprint{})
 		r.prior.Entries = append(r.prior.Entries, entry)
 	}
 	for _, item := range r.req.Configured.Items {

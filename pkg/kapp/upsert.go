@@ -9,7 +9,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // upsert brings one object in line with its manifest, and waits until it is ready.
@@ -41,12 +41,12 @@ func (d *deployment) upsert(ctx context.Context, st *step, unblock func()) error
 
 // overtaken reports whether a write failed because the cluster was not, or not yet, as the step assumed.
 func overtaken(st *step, err error) bool {
-	return cluster.Stale(err) || cluster.NotServed(err) || cluster.Gone(err) && st.op == ctldiff.ChangeOpUpdate
+	return cluster.IsConflict(err) || cluster.IsNotServed(err) || cluster.IsNotFound(err) && st.op == ctldiff.ChangeOpUpdate
 }
 
 func (d *deployment) lookAgain(ctx context.Context, st *step) error {
 	live, err := d.conn.Get(ctx, st.ref, cluster.Whole)
-	if err != nil && !cluster.NotServed(err) {
+	if err != nil && !cluster.IsNotServed(err) {
 		return err
 	}
 	st.live = live
@@ -76,7 +76,7 @@ func (d *deployment) attempt(ctx context.Context, st *step) error {
 	return d.writing(ctx, func(ctx context.Context) error {
 		d.logf("%s: %s", st.key, verb)
 		st.await(verb)
-		if st.entry.Role == ledger.Borrowed {
+		if st.entry.Role == ledger.Guest {
 			return d.writeAsGuest(ctx, st)
 		}
 		return d.write(ctx, st)
@@ -114,7 +114,7 @@ func (d *deployment) wrote(st *step, stored object.Object) {
 func (d *deployment) awaitKind(ctx context.Context, st *step) error {
 	gvk := st.ref.GVK()
 	d.waiting(st, fmt.Sprintf("waiting for the cluster to serve the kind %s in %s", gvk.Kind, gvk.GroupVersion()))
-	t, err := d.awaitType(ctx, func(catalog *cluster.Catalog) (cluster.Type, bool) { return catalog.Exact(gvk) })
+	t, err := d.awaitType(ctx, func(catalog *cluster.Catalog) (object.Type, bool) { return catalog.Exact(gvk) })
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // numberVersions names the versioned objects, and points the other manifests at those names.

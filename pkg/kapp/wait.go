@@ -11,8 +11,8 @@ import (
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // longWait is how often a wait that goes on says why.
@@ -112,7 +112,7 @@ func (d *deployment) replicaSets(ctx context.Context, st *step) rules.Associated
 	}
 	return func(deployment ctlres.Resource, _ []ctlres.ResourceRef) ([]ctlres.Resource, error) {
 		list, err := d.conn.List(ctx, cluster.Query{
-			Type: cluster.ReplicaSets, Namespace: st.ref.Namespace, Labels: ctlres.NewAssociationLabel(deployment).AsSelector().String(),
+			Type: object.ReplicaSets, Namespace: st.ref.Namespace, Labels: ctlres.NewAssociationLabel(deployment).AsSelector().String(),
 		})
 		var sets []ctlres.Resource
 		for _, item := range list.Items {

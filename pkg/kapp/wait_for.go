@@ -10,7 +10,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -32,13 +32,13 @@ func (w WaitFor) Check(b *bundle.Bundle) error {
 	return nil
 }
 
-func (w WaitFor) typeIn(catalog *cluster.Catalog) (cluster.Type, bool) {
+func (w WaitFor) typeIn(catalog *cluster.Catalog) (object.Type, bool) {
 	for _, t := range catalog.Listable() {
 		if (bundle.Selector{Kind: w.Kind}).Matches(object.ID{GroupKind: t.GroupKind()}) {
 			return t, true
 		}
 	}
-	return cluster.Type{}, false
+	return object.Type{}, false
 }
 
 // unmet says what is missing, or returns "".

@@ -14,8 +14,8 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // previewedFrom are the arguments that `objects` depends on.

@@ -10,7 +10,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
-var turn parallel.Turn
+var turn parallel.Mutex
 
 // Acquire takes the process's turn at Starlark.
-func Acquire(ctx context.Context) (release func(), err error) { return turn.Take(ctx) }
+func Acquire(ctx context.Context) (release func(), err error) { return turn.Lock(ctx) }

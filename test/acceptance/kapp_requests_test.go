@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kappcluster "github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/test/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/test/harness"
 )

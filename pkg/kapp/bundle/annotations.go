@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 var strategies = map[string][]string{

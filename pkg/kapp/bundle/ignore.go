@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Selector picks objects. An empty field matches anything.

@@ -13,32 +13,33 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // Catalog is what a cluster served at one moment. It does not change.
 type Catalog struct {
 	asked     time.Time
-	exact     map[schema.GroupVersionKind]Type
-	preferred map[schema.GroupKind]Type
-	listable  []Type
+	exact     map[schema.GroupVersionKind]object.Type
+	preferred map[schema.GroupKind]object.Type
+	listable  []object.Type
 	failing   map[string]bool
 }
 
 // Exact returns the type at the given version.
-func (c *Catalog) Exact(gvk schema.GroupVersionKind) (Type, bool) {
+func (c *Catalog) Exact(gvk schema.GroupVersionKind) (object.Type, bool) {
 	t, found := c.exact[gvk]
 	return t, found
 }
 
 // Preferred returns the kind at the version that the server prefers.
-func (c *Catalog) Preferred(kind schema.GroupKind) (Type, bool) {
+func (c *Catalog) Preferred(kind schema.GroupKind) (object.Type, bool) {
 	t, found := c.preferred[kind]
 	return t, found
 }
 
 // Listable returns each kind that can be listed and deleted, at its preferred version.
-func (c *Catalog) Listable() []Type { return c.listable }
+func (c *Catalog) Listable() []object.Type { return c.listable }
 
 // Failing returns an error if the group's API is registered but does not answer. Its kinds are then
 // missing from the catalog although its objects may exist.
@@ -50,7 +51,7 @@ func (c *Catalog) Failing(group string) error {
 }
 
 type discovery struct {
-	turn    parallel.Turn
+	turn    parallel.Mutex
 	catalog atomic.Pointer[Catalog]
 }
 
@@ -66,7 +67,7 @@ func (c *Conn) Catalog(ctx context.Context, after time.Time) (*Catalog, error) {
 	if catalog := cached(); catalog != nil {
 		return catalog, nil
 	}
-	release, err := c.discovery.turn.Take(ctx)
+	release, err := c.discovery.turn.Lock(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +77,8 @@ func (c *Conn) Catalog(ctx context.Context, after time.Time) (*Catalog, error) {
 	}
 
 	catalog := &Catalog{
-		asked: time.Now(), exact: map[schema.GroupVersionKind]Type{},
-		preferred: map[schema.GroupKind]Type{}, failing: map[string]bool{},
+		asked: time.Now(), exact: map[schema.GroupVersionKind]object.Type{},
+		preferred: map[schema.GroupKind]object.Type{}, failing: map[string]bool{},
 	}
 	groups, err := parallel.Collect(ctx, []string{"/api", "/apis"}, c.discover)
 	if err != nil {
@@ -91,20 +92,20 @@ func (c *Conn) Catalog(ctx context.Context, after time.Time) (*Catalog, error) {
 }
 
 // Relocate finds the version at which a type's kind is served now, if it is served at all.
-func (c *Conn) Relocate(ctx context.Context, t Type) (_ Type, served bool, _ error) {
+func (c *Conn) Relocate(ctx context.Context, t object.Type) (_ object.Type, served bool, _ error) {
 	catalog, err := c.Catalog(ctx, time.Time{})
 	if err != nil {
-		return Type{}, false, err
+		return object.Type{}, false, err
 	}
 	if _, outdated := catalog.Exact(t.GVK()); outdated {
 		if catalog, err = c.Catalog(ctx, time.Now()); err != nil {
-			return Type{}, false, err
+			return object.Type{}, false, err
 		}
 	}
 	if current, served := catalog.Preferred(t.GroupKind()); served {
 		return current, true, nil
 	}
-	return Type{}, false, catalog.Failing(t.Group)
+	return object.Type{}, false, catalog.Failing(t.Group)
 }
 
 func (c *Catalog) add(group discoveryv2.APIGroupDiscovery) {
@@ -117,7 +118,7 @@ func (c *Catalog) add(group discoveryv2.APIGroupDiscovery) {
 			if resource.ResponseKind == nil {
 				continue
 			}
-			t := Type{
+			t := object.Type{
 				Group: group.Name, Version: version.Version, Kind: resource.ResponseKind.Kind,
 				Resource: resource.Resource, Namespaced: resource.Scope == discoveryv2.ScopeNamespace,
 			}

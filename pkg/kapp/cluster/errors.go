@@ -63,26 +63,26 @@ func Says(err error, phrases ...string) bool {
 	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
-// Denied reports whether an admission webhook or policy refused the request. They choose their own status
+// IsDenied reports whether an admission webhook or policy refused the request. They choose their own status
 // code, so this comes before any reading of it.
-func Denied(err error) bool {
+func IsDenied(err error) bool {
 	return Says(err, "denied the request", "denied request")
 }
 
-// Gone reports whether the API server itself said NotFound. A bare 404 may be a proxy's, or mean that
+// IsNotFound reports whether the API server itself said NotFound. A bare 404 may be a proxy's, or mean that
 // the API version is not served, and says nothing about the object.
-func Gone(err error) bool {
+func IsNotFound(err error) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	return ok && status.ErrStatus.Reason == metav1.StatusReasonNotFound &&
-		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name != "" && !Denied(err)
+		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name != "" && !IsDenied(err)
 }
 
-// NotServed reports whether the server has no such resource type.
-func NotServed(err error) bool {
-	return apierrors.IsNotFound(err) && !Gone(err) && !Denied(err)
+// IsNotServed reports whether the server has no such resource type.
+func IsNotServed(err error) bool {
+	return apierrors.IsNotFound(err) && !IsNotFound(err) && !IsDenied(err)
 }
 
-// Stale reports whether a write lost a race with another, and has to be worked out again.
-func Stale(err error) bool {
-	return (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)) && !Denied(err)
+// IsConflict reports whether a write lost a race with another, and has to be worked out again.
+func IsConflict(err error) bool {
+	return (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)) && !IsDenied(err)
 }

@@ -9,12 +9,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Query selects from a collection.
 type Query struct {
-	Type Type
+	Type object.Type
 	// Namespace is empty for the whole cluster.
 	Namespace string
 	Labels    string
@@ -82,7 +82,7 @@ func (c *Conn) list(ctx context.Context, q Query, hasAlternative bool) (List, er
 		Partial:         answer.Text("metadata", "continue") != "",
 	}
 	for _, item := range list.Items {
-		q.Type.stamp(item)
+		stamp(q.Type, item)
 	}
 	return list, err
 }

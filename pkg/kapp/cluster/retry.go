@@ -47,7 +47,7 @@ func WithPatience(ctx context.Context, patience time.Duration) context.Context {
 	return context.WithValue(ctx, patienceKey{}, patience)
 }
 
-// optionalRetries tells a broken API from a passing failure.
+// optionalRetries tells a broken API from a transient failure.
 const optionalRetries = 3
 
 // do sends the request until it succeeds, is refused, or ctx ends. A write may land twice; callers see
@@ -65,7 +65,7 @@ func (c *Conn) do(ctx context.Context, r request) ([]byte, error) {
 			return nil, gaveUp(ctx, last)
 		case apierrors.IsUnauthorized(err) && attempt == 0:
 			// The 401 has made client-go run an exec plugin again.
-		case !passing(err), !c.reached.Load() && time.Since(start) >= patience:
+		case !retryable(err), !c.reached.Load() && time.Since(start) >= patience:
 			return nil, err
 		case r.optional && attempt >= optionalRetries && (isServerFailure(err) || cacheFilling(err)), r.hasAlternative && cacheFilling(err):
 			return nil, err
@@ -100,14 +100,14 @@ func isServerFailure(err error) bool {
 	return ok && status.ErrStatus.Code >= http.StatusInternalServerError
 }
 
-// passing reports whether the same request may succeed later.
-func passing(err error) bool {
+// retryable reports whether the same request may succeed later.
+func retryable(err error) bool {
 	if _, ok := errors.AsType[*UnreachableError](err); ok {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 		return !untrusted && !Says(err, "getting credentials", "remote error: tls", "HTTP response to HTTPS client")
 	}
 	switch {
-	case Denied(err):
+	case IsDenied(err):
 		return false
 	case apierrors.IsForbidden(err):
 		// Admission refuses these until a controller has caught up with a new namespace.

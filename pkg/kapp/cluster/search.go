@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -22,7 +23,7 @@ type Result struct {
 // namespaces. It returns no result for a kind that the cluster no longer has.
 func (c *Conn) Search(ctx context.Context, q Query, fallbackNamespaces []string) ([]Result, error) {
 	list, err := c.List(ctx, q)
-	if NotServed(err) {
+	if IsNotServed(err) {
 		var served bool
 		if q.Type, served, err = c.Relocate(ctx, q.Type); err != nil || !served {
 			return nil, err
@@ -49,8 +50,8 @@ func (c *Conn) retryIn(ctx context.Context, q Query, namespaces []string) ([]Res
 	})
 }
 
-// Broken reports whether the server answered that an API does not work, as opposed to not answering.
-func Broken(err error) bool {
+// IsBroken reports whether the server answered that an API does not work, as opposed to not answering.
+func IsBroken(err error) bool {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
 	return answered && !apierrors.IsUnauthorized(err) &&
 		!errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded)
@@ -58,8 +59,8 @@ func Broken(err error) bool {
 
 // Sweepable returns the types whose objects can belong to an app. Like kapp it leaves out events, and
 // Cilium's identities, which copy pod labels and outlive the pods.
-func (c *Catalog) Sweepable() []Type {
-	return slices.DeleteFunc(slices.Clone(c.listable), func(t Type) bool {
+func (c *Catalog) Sweepable() []object.Type {
+	return slices.DeleteFunc(slices.Clone(c.listable), func(t object.Type) bool {
 		return t.Kind == "Event" && (t.Group == "" || t.Group == "events.k8s.io") ||
 			t.Kind == "CiliumIdentity" && t.Group == "cilium.io"
 	})

@@ -6,28 +6,15 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
-// Label is a label's key and value.
-type Label struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
-}
-
-// Selector selects objects that have the label.
-func (l Label) Selector() string { return labels.Set{l.Key: l.Value}.String() }
-
-// On reports whether the labels include this one.
-func (l Label) On(labels object.Object) bool { return labels[l.Key] == l.Value }
-
 // Sweep returns the metadata of all objects with a label, by type. Types whose API is broken are left
 // out. Where the user may not list a type across the cluster, it looks in the fallback namespaces.
-func (c *Conn) Sweep(ctx context.Context, label Label, fallbackNamespaces []string) ([]Result, error) {
+func (c *Conn) Sweep(ctx context.Context, label object.Label, fallbackNamespaces []string) ([]Result, error) {
 	shared, err := c.sweepTogether(ctx, label)
 	if err != nil {
 		return nil, err
@@ -50,10 +37,10 @@ func (c *Conn) Sweep(ctx context.Context, label Label, fallbackNamespaces []stri
 // listEveryType lists the types that discovery names. Lists of the usual ones start before it answers, and
 // those that it then does not name are dropped, whatever has become of them.
 func (c *Conn) listEveryType(ctx context.Context, selector string) (results []Result, _ error) {
-	search := func(ctx context.Context, t Type) ([]Result, error) {
+	search := func(ctx context.Context, t object.Type) ([]Result, error) {
 		optional := !object.BuiltIn(t.GroupKind())
 		results, err := c.Search(ctx, Query{Type: t, Labels: selector, Detail: MetadataOnly, Optional: optional}, nil)
-		if optional && Broken(err) {
+		if optional && IsBroken(err) {
 			return nil, nil
 		}
 		return results, err
@@ -66,7 +53,7 @@ func (c *Conn) listEveryType(ctx context.Context, selector string) (results []Re
 	}
 	err := parallel.Do(ctx,
 		func(ctx context.Context) error {
-			return parallel.Each(ctx, usualTypes(), func(_ context.Context, t Type) error {
+			return parallel.Each(ctx, usualTypes(), func(_ context.Context, t object.Type) error {
 				_, _ = guesses[t.GroupKind()]()
 				return nil
 			})
@@ -77,7 +64,7 @@ func (c *Conn) listEveryType(ctx context.Context, selector string) (results []Re
 			if err != nil {
 				return err
 			}
-			results, err = parallel.Collect(ctx, catalog.Sweepable(), func(ctx context.Context, t Type) ([]Result, error) {
+			results, err = parallel.Collect(ctx, catalog.Sweepable(), func(ctx context.Context, t object.Type) ([]Result, error) {
 				guess, guessed := guesses[t.GroupKind()]
 				if !guessed {
 					return search(ctx, t)

@@ -9,13 +9,14 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // sweeps lets apps that are deleted together share their lists of every type, which are most of the
 // requests of a destroy. A sweep serves only those who asked before it began.
 type sweeps struct {
-	turn parallel.Turn
+	turn parallel.Mutex
 	// due is when the next sweep stops waiting for company. It belongs to whoever has the turn.
 	due time.Time
 
@@ -27,7 +28,7 @@ type sweeps struct {
 }
 
 type sweep struct {
-	label Label
+	label object.Label
 	// results is set, by whoever has the turn, once the sweep has been made.
 	results []Result
 }
@@ -78,13 +79,13 @@ func (s *sweeps) gather(ctx context.Context, own *sweep) ([]*sweep, error) {
 	return batch, nil
 }
 
-func (c *Conn) sweepTogether(ctx context.Context, label Label) ([]Result, error) {
+func (c *Conn) sweepTogether(ctx context.Context, label object.Label) ([]Result, error) {
 	own := &sweep{label: label}
 	c.sweeps.mu.Lock()
 	c.sweeps.waiting = append(c.sweeps.waiting, own)
 	c.sweeps.mu.Unlock()
 
-	release, err := c.sweeps.turn.Take(ctx)
+	release, err := c.sweeps.turn.Lock(ctx)
 	if err != nil {
 		return nil, err
 	}

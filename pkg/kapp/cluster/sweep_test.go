@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // oldServer serves few of the usual kinds, one of them at an older version, and one custom kind.
@@ -41,7 +43,7 @@ func (s *oldServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/apis":
 		fmt.Fprintf(w, groups, discovered("flowcontrol.apiserver.k8s.io", "v1beta3", "flowschemas", "FlowSchema")+","+
 			discovered("example.com", "v1", "widgets", "Widget")+
-			`, {"metadata": {"name": "resource.k8s.io"}, "versions": [{"version": "v1", "freshness": "Stale"}]}`)
+			`, {"metadata": {"name": "resource.k8s.io"}, "versions": [{"version": "v1", "freshness": "IsConflict"}]}`)
 	case "/apis/resource.k8s.io/v1/deviceclasses":
 		w.WriteHeader(http.StatusServiceUnavailable)
 	case "/api/v1/nodes", "/apis/flowcontrol.apiserver.k8s.io/v1beta3/flowschemas", "/apis/example.com/v1/widgets":
@@ -78,7 +80,7 @@ func connect(t *testing.T) (*Conn, *oldServer) {
 
 func sweepFor(t *testing.T, conn *Conn, app string) (names []string) {
 	t.Helper()
-	results, err := conn.Sweep(t.Context(), Label{Key: "app", Value: app}, nil)
+	results, err := conn.Sweep(t.Context(), object.Label{Key: "app", Value: app}, nil)
 	assert.NoError(t, err)
 	for _, result := range results {
 		for _, item := range result.List.Items {
@@ -130,7 +132,7 @@ func stagger(ctx context.Context, t *testing.T, conn *Conn) <-chan error {
 	conn.sweeps.due = time.Now().Add(time.Hour)
 	ended := make(chan error, 1)
 	go func() {
-		_, err := conn.Sweep(ctx, Label{Key: "app", Value: "a"}, nil)
+		_, err := conn.Sweep(ctx, object.Label{Key: "app", Value: "a"}, nil)
 		ended <- err
 	}()
 	queued(t, conn, 1)

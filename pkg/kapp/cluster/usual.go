@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // usualKinds are what a current cluster is likely to serve. Reads of them can go out beside discovery, and
@@ -35,12 +35,12 @@ var usualKinds = map[string]string{
 	"storage.k8s.io/v1":               "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment VolumeAttributesClass",
 }
 
-var usualTypes = sync.OnceValue(func() (types []Type) {
+var usualTypes = sync.OnceValue(func() (types []object.Type) {
 	for version, kinds := range usualKinds {
 		for kind := range strings.FieldsSeq(kinds) {
 			gvk := schema.FromAPIVersionAndKind(version, kind)
 			plural, _ := meta.UnsafeGuessKindToResource(gvk)
-			types = append(types, Type{
+			types = append(types, object.Type{
 				Group: gvk.Group, Version: gvk.Version, Kind: kind, Resource: plural.Resource,
 				Namespaced: !object.BuiltInClusterScoped(gvk.GroupKind()),
 			})
@@ -50,11 +50,11 @@ var usualTypes = sync.OnceValue(func() (types []Type) {
 })
 
 // Usual returns the type that a cluster is likely to serve the kind as, if it is one of Kubernetes' own.
-func Usual(kind schema.GroupKind) (Type, bool) {
+func Usual(kind schema.GroupKind) (object.Type, bool) {
 	for _, t := range usualTypes() {
 		if t.Kind == kind.Kind && t.Group == kind.Group {
 			return t, true
 		}
 	}
-	return Type{}, false
+	return object.Type{}, false
 }

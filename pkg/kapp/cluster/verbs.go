@@ -7,13 +7,15 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/rest"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Detail says how much of each object the server should send.
@@ -35,21 +37,21 @@ func (d Detail) accept(suffix string) string {
 }
 
 // Get returns the object, or nil if it is definitely gone.
-func (c *Conn) Get(ctx context.Context, ref Ref, detail Detail) (object.Object, error) {
+func (c *Conn) Get(ctx context.Context, ref object.Ref, detail Detail) (object.Object, error) {
 	obj, err := c.call(ctx, ref, request{method: http.MethodGet, accept: detail.accept("")})
-	if Gone(err) {
+	if IsNotFound(err) {
 		return nil, nil
 	}
-	return ref.stamp(obj), err
+	return stamp(ref.Type, obj), err
 }
 
 // Create makes the object and returns it as stored.
-func (c *Conn) Create(ctx context.Context, t Type, obj object.Object) (object.Object, error) {
+func (c *Conn) Create(ctx context.Context, t object.Type, obj object.Object) (object.Object, error) {
 	return c.write(ctx, http.MethodPost, t.Ref(obj.Namespace(), ""), plainJSON, obj)
 }
 
 // TryCreate returns the error that Create would, and stores nothing.
-func (c *Conn) TryCreate(ctx context.Context, t Type, obj object.Object) error {
+func (c *Conn) TryCreate(ctx context.Context, t object.Type, obj object.Object) error {
 	body, err := json.Marshal(obj)
 	if err == nil {
 		_, err = c.call(ctx, t.Ref(obj.Namespace(), ""), request{
@@ -60,7 +62,7 @@ func (c *Conn) TryCreate(ctx context.Context, t Type, obj object.Object) error {
 }
 
 // Update replaces the object and returns it as stored.
-func (c *Conn) Update(ctx context.Context, t Type, obj object.Object) (object.Object, error) {
+func (c *Conn) Update(ctx context.Context, t object.Type, obj object.Object) (object.Object, error) {
 	return c.write(ctx, http.MethodPut, t.Ref(obj.Namespace(), obj.Name()), plainJSON, obj)
 }
 
@@ -73,7 +75,7 @@ type MetadataEdit struct {
 }
 
 // EditMetadata applies the edit and returns the object as stored.
-func (c *Conn) EditMetadata(ctx context.Context, ref Ref, edit MetadataEdit) (object.Object, error) {
+func (c *Conn) EditMetadata(ctx context.Context, ref object.Ref, edit MetadataEdit) (object.Object, error) {
 	obj, err := c.write(ctx, http.MethodPatch, ref, string(types.MergePatchType), map[string]any{"metadata": edit})
 	if !apierrors.IsForbidden(err) {
 		return obj, err
@@ -94,7 +96,7 @@ func (c *Conn) EditMetadata(ctx context.Context, ref Ref, edit MetadataEdit) (ob
 				}
 			}
 		}
-		if obj, err = c.Update(ctx, ref.Type, obj); !Stale(err) {
+		if obj, err = c.Update(ctx, ref.Type, obj); !IsConflict(err) {
 			return obj, err
 		}
 	}
@@ -102,7 +104,7 @@ func (c *Conn) EditMetadata(ctx context.Context, ref Ref, edit MetadataEdit) (ob
 
 // Delete deletes the object with this UID and leaves its dependents to the garbage collector.
 // It returns the object's metadata if it lingers, and nil if it is gone.
-func (c *Conn) Delete(ctx context.Context, ref Ref, uid string) (object.Object, error) {
+func (c *Conn) Delete(ctx context.Context, ref object.Ref, uid string) (object.Object, error) {
 	background := metav1.DeletePropagationBackground
 	body, err := json.Marshal(metav1.DeleteOptions{
 		PropagationPolicy: &background,
@@ -114,7 +116,7 @@ func (c *Conn) Delete(ctx context.Context, ref Ref, uid string) (object.Object, 
 	answer, err := c.call(ctx, ref,
 		request{method: http.MethodDelete, accept: MetadataOnly.accept(""), contentType: plainJSON, body: body})
 	switch {
-	case Stale(err), NotServed(err):
+	case IsConflict(err), IsNotServed(err):
 		// Either the name now belongs to another object, or the object's CRD has gone.
 		current, getErr := c.Find(ctx, ref, MetadataOnly)
 		if getErr != nil || current.UID() != uid {
@@ -124,17 +126,17 @@ func (c *Conn) Delete(ctx context.Context, ref Ref, uid string) (object.Object, 
 			return current, nil
 		}
 		return nil, err
-	case Gone(err), err == nil && !answer.Terminating():
+	case IsNotFound(err), err == nil && !answer.Terminating():
 		return nil, nil
 	}
-	return ref.stamp(answer), err
+	return stamp(ref.Type, answer), err
 }
 
 // Find is Get for a reference from an earlier run, whose API version may no longer be served.
 // It returns nil also if the cluster no longer has the kind at all.
-func (c *Conn) Find(ctx context.Context, ref Ref, detail Detail) (object.Object, error) {
+func (c *Conn) Find(ctx context.Context, ref object.Ref, detail Detail) (object.Object, error) {
 	obj, err := c.Get(ctx, ref, detail)
-	if !NotServed(err) {
+	if !IsNotServed(err) {
 		return obj, err
 	}
 	current, served, err := c.Relocate(ctx, ref.Type)
@@ -151,7 +153,7 @@ func WithFieldManager(ctx context.Context, manager string) context.Context {
 	return context.WithValue(ctx, managerKey{}, manager)
 }
 
-func (c *Conn) write(ctx context.Context, method string, ref Ref, contentType string, content map[string]any) (object.Object, error) {
+func (c *Conn) write(ctx context.Context, method string, ref object.Ref, contentType string, content map[string]any) (object.Object, error) {
 	body, err := json.Marshal(content)
 	if err != nil {
 		return nil, err
@@ -163,8 +165,8 @@ func (c *Conn) write(ctx context.Context, method string, ref Ref, contentType st
 	})
 }
 
-func (c *Conn) call(ctx context.Context, ref Ref, r request) (_ object.Object, err error) {
-	if r.path, err = ref.path(); err != nil {
+func (c *Conn) call(ctx context.Context, ref object.Ref, r request) (_ object.Object, err error) {
+	if r.path, err = pathOf(ref); err != nil {
 		return nil, err
 	}
 	body, err := c.do(ctx, r)
@@ -184,9 +186,30 @@ func (c *Conn) decode(body []byte) (object.Object, error) {
 }
 
 // stamp gives an object the type that list items and bare metadata come without.
-func (t Type) stamp(obj object.Object) object.Object {
+func stamp(t object.Type, obj object.Object) object.Object {
 	if obj != nil {
 		obj["apiVersion"], obj["kind"] = t.APIVersion(), t.Kind
 	}
 	return obj
+}
+
+// pathOf refuses names such as "../x", which would address something else.
+func pathOf(r object.Ref) (string, error) {
+	path := "/apis/" + r.APIVersion()
+	if r.Group == "" {
+		path = "/api/" + r.Version
+	}
+	for _, segment := range []string{r.Group, r.Version, r.Namespace, r.Resource, r.Name} {
+		if problems := rest.IsValidPathSegmentName(segment); len(problems) > 0 {
+			return "", fmt.Errorf("%q is not a valid name: it %s", segment, strings.Join(problems, ", "))
+		}
+	}
+	if r.Namespace != "" {
+		path += "/namespaces/" + r.Namespace
+	}
+	path += "/" + r.Resource
+	if r.Name != "" {
+		path += "/" + r.Name
+	}
+	return path, nil
 }

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/fields"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // recheck is how often a quiet watch asks its condition again, as wait rules may depend on the time
@@ -65,7 +65,7 @@ func (c *Conn) watch(ctx context.Context, q Query, resourceVersion string, handl
 }
 
 func (c *Conn) stream(ctx context.Context, q Query, resourceVersion string, events chan<- Event) {
-	path, err := q.Type.Ref(q.Namespace, "").path()
+	path, err := pathOf(q.Type.Ref(q.Namespace, ""))
 	if err != nil {
 		return
 	}
@@ -88,13 +88,13 @@ func (c *Conn) stream(ctx context.Context, q Query, resourceVersion string, even
 		if err != nil || event.Text("type") == "ERROR" {
 			return
 		}
-		events <- Event{Object: q.Type.stamp(event.Map("object")), Deleted: event.Text("type") == "DELETED"}
+		events <- Event{Object: stamp(q.Type, event.Map("object")), Deleted: event.Text("type") == "DELETED"}
 	}
 }
 
 // Follow is how to wait for one object.
 type Follow struct {
-	Ref    Ref
+	Ref    object.Ref
 	Detail Detail
 	// Interval is the longest pause between polls, if it is set.
 	Interval time.Duration
@@ -163,7 +163,7 @@ func (c *Conn) UntilNone(ctx context.Context, q Query, known List, pending func(
 		if err = backoff.Wait(ctx, 0); err == nil {
 			known, err = c.List(ctx, q)
 		}
-		if NotServed(err) {
+		if IsNotServed(err) {
 			return nil, nil
 		}
 		if err != nil {

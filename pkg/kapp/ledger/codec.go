@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // format is the first byte of an encoded ledger.

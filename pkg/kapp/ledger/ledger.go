@@ -6,13 +6,12 @@ import (
 	"crypto/rand"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Ledger is stored as JSON. Every released format must stay readable.
 type Ledger struct {
-	Label cluster.Label `json:"label"`
+	Label object.Label `json:"label"`
 	// Owner is the token that the app's record had when this state made or imported it.
 	Owner   string  `json:"owner,omitempty"`
 	Record  Record  `json:"record"`
@@ -69,8 +68,8 @@ type Role string
 const (
 	// Owned objects carry the app's label, and are pruned and deleted with it.
 	Owned Role = ""
-	// Borrowed objects were there before the app, and only gain what its manifest sets.
-	Borrowed Role = "borrowed"
+	// Guest objects were there before the app, and only gain what its manifest sets.
+	Guest Role = "borrowed"
 	// Awaited objects are made by someone else (kapp.k14s.io/exists).
 	Awaited Role = "awaited"
 	// Unmanaged entries are neither written nor compared.
@@ -81,7 +80,7 @@ const (
 type Entry struct {
 	Key string `json:"key"`
 	// Ref is where the object is. Until its first deploy, only the parts of an ID are set.
-	Ref cluster.Ref `json:"ref"`
+	Ref object.Ref `json:"ref"`
 	// BaseName is the manifest's name for a versioned object.
 	BaseName string `json:"baseName,omitempty"`
 	UID      string `json:"uid,omitempty"`
@@ -106,12 +105,12 @@ type Details struct {
 	Ignored         []string       `json:"ignored,omitempty"`
 
 	// Manifest is unknown for an imported object that has no history annotation.
-	Manifest Print `json:"manifest,omitzero"`
+	Manifest Fingerprint `json:"manifest,omitzero"`
 	// Applied is a digest of the manifest with kapp's labels and names.
 	Applied string `json:"applied,omitempty"`
 	// Observed is the object as the server stored it, defaults and admission included. It is unknown
 	// for an imported object that had already drifted.
-	Observed Print `json:"observed,omitzero"`
+	Observed Fingerprint `json:"observed,omitzero"`
 }
 
 // New returns an empty ledger with a fresh salt.

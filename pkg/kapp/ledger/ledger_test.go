@@ -10,9 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 func settings() object.Object {
@@ -22,7 +21,7 @@ func settings() object.Object {
 // sample sets every field that format 1 has.
 func sample() *ledger.Ledger {
 	l := &ledger.Ledger{
-		Label:   cluster.Label{Key: object.AppLabel, Value: "1"},
+		Label:   object.Label{Key: object.AppLabel, Value: "1"},
 		Owner:   "owner",
 		Record:  ledger.Record{Namespace: "default", Name: "app", UID: "record-uid"},
 		Cluster: ledger.Cluster{Server: "https://cluster.example.com", UID: "cluster-uid"},
@@ -30,10 +29,10 @@ func sample() *ledger.Ledger {
 		Config: []object.Object{{"kind": "Config", "minimumRequiredVersion": "0.1.0"}},
 	}
 	l.Input, l.Triggers = l.DigestBytes([]byte("one"), []byte("two")), l.Digest(map[string]string{"a": "b"})
-	fingerprint := l.Print(settings(), ledger.Print{})
+	fingerprint := l.Fingerprint(settings(), ledger.Fingerprint{})
 	l.Entries = []*ledger.Entry{{
-		Key: "ConfigMap/settings", Ref: cluster.ConfigMaps.Ref("default", "settings-ver-3"), BaseName: "settings",
-		UID: "uid", Role: ledger.Borrowed, Revision: 3, Expires: true,
+		Key: "ConfigMap/settings", Ref: object.ConfigMaps.Ref("default", "settings-ver-3"), BaseName: "settings",
+		UID: "uid", Role: ledger.Guest, Revision: 3, Expires: true,
 		Details: ledger.Details{
 			Changed: "data.a", Values: "{}", SecretRevisions: map[string]int{"data.a": 3}, Ignored: []string{"data.b"},
 			Manifest: fingerprint, Applied: l.Digest(settings()), Observed: fingerprint,
@@ -104,7 +103,7 @@ func TestAPrintTellsThePathsOfAChangeAndNoValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		l := ledger.New()
 		before, after := objects(2).Draw(t, "before"), objects(2).Draw(t, "after")
-		first, second := l.Print(before, ledger.Print{}), l.Print(after, ledger.Print{})
+		first, second := l.Fingerprint(before, ledger.Fingerprint{}), l.Fingerprint(after, ledger.Fingerprint{})
 
 		changed := fieldpath.Changed(before, after)
 		require.Equal(t, changed, fieldpath.Changed(map[string]any(first.Tree()), map[string]any(second.Tree())))
@@ -121,7 +120,7 @@ func TestRestoreTakesOnlyUnchangedValuesFromTheLiveObject(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		l := ledger.New()
 		manifest, live := objects(2).Draw(t, "manifest"), objects(2).Draw(t, "live")
-		fingerprint := l.Print(manifest, ledger.Print{})
+		fingerprint := l.Fingerprint(manifest, ledger.Fingerprint{})
 
 		require.Equal(t, object.Object(manifest), l.Restore(fingerprint, manifest))
 		require.Equal(t, fieldpath.Changed(manifest, live), fieldpath.Changed(map[string]any(l.Restore(fingerprint, live)), live))
@@ -131,7 +130,7 @@ func TestRestoreTakesOnlyUnchangedValuesFromTheLiveObject(t *testing.T) {
 func TestRestoreFindsElementsAmongInsertedOnes(t *testing.T) {
 	l := ledger.New()
 	manifest := object.Object{"args": []any{"a", "b"}}
-	assert.Equal(t, manifest, l.Restore(l.Print(manifest, ledger.Print{}), object.Object{"args": []any{"x", "a", "y", "b"}}))
+	assert.Equal(t, manifest, l.Restore(l.Fingerprint(manifest, ledger.Fingerprint{}), object.Object{"args": []any{"x", "a", "y", "b"}}))
 }
 
 func TestAClusterIsKnownByItsUIDBeforeItsAddress(t *testing.T) {

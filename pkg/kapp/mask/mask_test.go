@@ -15,7 +15,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/mask"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 func parse(t require.TestingT, text string) object.Object {

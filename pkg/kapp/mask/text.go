@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Hidden stands in for a value in a message.

@@ -2,7 +2,7 @@ package merge
 
 import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Alteration is a place where writing a target would alter the live object, if the server took it literally.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // keeper carries into a target the fields that controllers wrote and no manifest set.

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 func parse(t require.TestingT, text string) object.Object {

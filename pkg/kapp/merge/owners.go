@@ -7,7 +7,7 @@ import (
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // writer is a kind of field manager.

@@ -11,7 +11,7 @@ import (
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Input is not changed by a merge.
@@ -22,8 +22,8 @@ type Input struct {
 	Previous object.Object
 	Rebase   []ctlres.ResourceModWithMultiple
 	Ignored  []fieldpath.Path
-	// KeepAll keeps every field that no manifest set, whoever wrote it.
-	KeepAll bool
+	// Guest keeps every field that no manifest set, whoever wrote it.
+	Guest bool
 }
 
 // Target returns the object to write. It may share memory with the input.
@@ -43,9 +43,9 @@ func Target(in Input) (object.Object, error) {
 	target, own := object.Object(rebased.UnstructuredObject()), ownersOf(in.Live)
 	delete(live, "status")
 
-	k := keeper{all: in.KeepAll, tracked: len(own) > 0}
+	k := keeper{all: in.Guest, tracked: len(own) > 0}
 	k.keepInMap(target, live, in.Previous, own, "")
-	if !in.KeepAll {
+	if !in.Guest {
 		for _, key := range []string{object.Original, object.OriginalMD5, object.Identity, object.LastApplied, object.LeftBy} {
 			if !manifest.Annotations().Has(key) {
 				delete(target.Annotations(), key)
@@ -53,7 +53,7 @@ func Target(in Input) (object.Object, error) {
 		}
 	}
 	for _, key := range []string{"finalizers", "ownerReferences"} {
-		mergeMetadataList(key, target, manifest, own.field("metadata", key), in.KeepAll)
+		mergeMetadataList(key, target, manifest, own.field("metadata", key), in.Guest)
 	}
 	keepSecretKeys(target, live, in.Previous, own)
 	keepOperations(target, live, in.Previous, own)

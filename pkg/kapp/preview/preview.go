@@ -12,11 +12,10 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -74,8 +73,8 @@ func WithRestarts(manifest object.Object, restarts int) object.Object {
 }
 
 // Unresolved returns the address of an object whose type no cluster has been asked for.
-func Unresolved(id object.ID) cluster.Ref {
-	return cluster.Ref{Type: cluster.Type{Group: id.Group, Kind: id.Kind}, Namespace: id.Namespace, Name: id.Name}
+func Unresolved(id object.ID) object.Ref {
+	return object.Ref{Type: object.Type{Group: id.Group, Kind: id.Kind}, Namespace: id.Namespace, Name: id.Name}
 }
 
 type previewer struct {
@@ -134,7 +133,7 @@ func (p *previewer) entry(manifest object.Object, ignored []fieldpath.Path, befo
 		entry = *before
 	}
 	view := ManifestView(manifest)
-	entry.Manifest = p.Ledger.Print(view, entry.Manifest)
+	entry.Manifest = p.Ledger.Fingerprint(view, entry.Manifest)
 	entry.Ignored = nil
 	for _, path := range ignored {
 		entry.Ignored = append(entry.Ignored, path.String())
@@ -173,7 +172,7 @@ func reclaimedPaths(view object.Object, before *ledger.Entry, ignored []string) 
 	})
 }
 
-func changedPaths(now ledger.Print, before *ledger.Entry, ignored []fieldpath.Path) []fieldpath.Path {
+func changedPaths(now ledger.Fingerprint, before *ledger.Entry, ignored []fieldpath.Path) []fieldpath.Path {
 	if now.Digest == before.Manifest.Digest {
 		return nil
 	}

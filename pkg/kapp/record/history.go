@@ -9,7 +9,7 @@ import (
 	ctlapp "carvel.dev/kapp/pkg/kapp/app"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -18,10 +18,10 @@ type History struct{ query cluster.Query }
 
 // History returns the app's history.
 func (r *Record) History() History {
-	query := cluster.Query{Type: cluster.ConfigMaps, Namespace: r.Ref.Namespace, Detail: cluster.MetadataOnly}
-	query.Labels = cluster.Label{Key: changeOfLabel, Value: r.Meta.LabelValue}.Selector()
+	query := cluster.Query{Type: object.ConfigMaps, Namespace: r.Ref.Namespace, Detail: cluster.MetadataOnly}
+	query.Labels = object.Label{Key: changeOfLabel, Value: r.Meta.LabelValue}.Selector()
 	if r.Stored() && !r.stored.Annotations().Has(ctlapp.KappAppChangesUseAppLabelAnnotationKey) {
-		query.Labels = cluster.Label{Key: changeNameLabel, Value: r.App}.Selector()
+		query.Labels = object.Label{Key: changeNameLabel, Value: r.App}.Selector()
 	}
 	query.Labels += "," + isChangeLabel
 	return History{query}
@@ -58,7 +58,7 @@ type Entries []object.Object
 // Delete deletes the entries.
 func (e Entries) Delete(ctx context.Context, conn *cluster.Conn) error {
 	return parallel.Each(ctx, e, func(ctx context.Context, entry object.Object) error {
-		_, err := conn.Delete(ctx, cluster.ConfigMaps.Ref(entry.Namespace(), entry.Name()), entry.UID())
+		_, err := conn.Delete(ctx, object.ConfigMaps.Ref(entry.Namespace(), entry.Name()), entry.UID())
 		return err
 	})
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -34,7 +34,7 @@ const (
 type Record struct {
 	// App is the app's name, which the ConfigMap's may have a suffix to.
 	App     string
-	Ref     cluster.Ref
+	Ref     object.Ref
 	UID     string
 	Meta    ctlapp.Meta
 	Owner   string
@@ -51,24 +51,24 @@ var lastLabel atomic.Int64
 
 // NewLabel returns a label in kapp's form, the time in nanoseconds, that no other app of this process
 // has. On a coarse clock kapp can give two apps the same one, and they then prune each other.
-func NewLabel() cluster.Label {
+func NewLabel() object.Label {
 	for {
 		last := lastLabel.Load()
 		if next := max(time.Now().UnixNano(), last+1); lastLabel.CompareAndSwap(last, next) {
-			return cluster.Label{Key: object.AppLabel, Value: strconv.FormatInt(next, 10)}
+			return object.Label{Key: object.AppLabel, Value: strconv.FormatInt(next, 10)}
 		}
 	}
 }
 
 // New returns a record that is not stored yet. If nameTaken is set it gets kapp's longer name, which
 // leaves the app's own name to an ordinary ConfigMap.
-func New(namespace, app string, label cluster.Label, nameTaken bool) *Record {
+func New(namespace, app string, label object.Label, nameTaken bool) *Record {
 	name := app
 	if nameTaken {
 		name += ctlapp.AppSuffix
 	}
 	return &Record{
-		App: app, Ref: cluster.ConfigMaps.Ref(namespace, name),
+		App: app, Ref: object.ConfigMaps.Ref(namespace, name),
 		Meta: ctlapp.Meta{LabelKey: label.Key, LabelValue: label.Value, UsedGKs: &[]schema.GroupKind{}},
 	}
 }
@@ -83,7 +83,7 @@ func Find(ctx context.Context, conn *cluster.Conn, namespace, app, knownName str
 	}
 	for _, names := range rounds {
 		found, err := parallel.Collect(ctx, names, func(ctx context.Context, name string) ([]object.Object, error) {
-			stored, err := conn.Get(ctx, cluster.ConfigMaps.Ref(namespace, name), cluster.Whole)
+			stored, err := conn.Get(ctx, object.ConfigMaps.Ref(namespace, name), cluster.Whole)
 			return []object.Object{stored}, err
 		})
 		if err != nil {
@@ -103,7 +103,7 @@ func Find(ctx context.Context, conn *cluster.Conn, namespace, app, knownName str
 // All returns the records that the user may see, looking in the namespaces if not everywhere.
 // complete says that there are no others.
 func All(ctx context.Context, conn *cluster.Conn, namespaces []string) (records []*Record, complete bool, _ error) {
-	results, err := conn.Search(ctx, cluster.Query{Type: cluster.ConfigMaps, Labels: object.IsAppLabel}, namespaces)
+	results, err := conn.Search(ctx, cluster.Query{Type: object.ConfigMaps, Labels: object.IsAppLabel}, namespaces)
 	for _, result := range results {
 		complete = result.Query.Namespace == "" && !result.Forbidden
 		for _, stored := range result.List.Items {
@@ -123,7 +123,7 @@ func parse(stored object.Object) (*Record, error) {
 	}
 	annotations := stored.Annotations()
 	r := &Record{
-		App: strings.TrimSuffix(stored.Name(), ctlapp.AppSuffix), Ref: cluster.ConfigMaps.Ref(stored.Namespace(), stored.Name()),
+		App: strings.TrimSuffix(stored.Name(), ctlapp.AppSuffix), Ref: object.ConfigMaps.Ref(stored.Namespace(), stored.Name()),
 		UID: stored.UID(), Meta: meta, stored: stored,
 		Owner: annotations.Text(ownerKey), Pending: annotations.Has(pendingKey), SealKey: annotations.Text(sealKey),
 	}
@@ -134,8 +134,8 @@ func parse(stored object.Object) (*Record, error) {
 }
 
 // Label returns the label of the app's objects.
-func (r *Record) Label() cluster.Label {
-	return cluster.Label{Key: r.Meta.LabelKey, Value: r.Meta.LabelValue}
+func (r *Record) Label() object.Label {
+	return object.Label{Key: r.Meta.LabelKey, Value: r.Meta.LabelValue}
 }
 
 // Stored reports whether the record is in the cluster.

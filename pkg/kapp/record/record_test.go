@@ -7,12 +7,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 func TestNewLabelNeverRepeats(t *testing.T) {
-	batches := make([][]cluster.Label, 8)
+	batches := make([][]object.Label, 8)
 	var group sync.WaitGroup
 	for i := range batches {
 		group.Go(func() {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -31,7 +31,7 @@ const (
 
 // Cover records where the app's objects are, so that kapp and the provider know where to look.
 // With keep set it adds to what is recorded. It reports whether that has changed.
-func (r *Record) Cover(refs []cluster.Ref, keep bool) (changed bool) {
+func (r *Record) Cover(refs []object.Ref, keep bool) (changed bool) {
 	before := r.Meta.AsString()
 	kinds, versions, namespaces := map[schema.GroupKind]bool{}, map[schema.GroupVersion]bool{}, map[string]bool{}
 	for _, ref := range refs {
@@ -91,7 +91,7 @@ func (r *Record) End(ctx context.Context, conn *cluster.Conn, successful bool) e
 		func(ctx context.Context) error {
 			if entry.Name() != "" {
 				// History is for people to read; a full quota should not fail a deploy that worked.
-				_, _ = conn.Create(ctx, cluster.ConfigMaps, entry)
+				_, _ = conn.Create(ctx, object.ConfigMaps, entry)
 			}
 			return nil
 		})
@@ -104,12 +104,12 @@ func (r *Record) store(ctx context.Context, conn *cluster.Conn) error {
 		if base == nil {
 			write = conn.Create
 		}
-		stored, err := write(ctx, cluster.ConfigMaps, r.render(base))
+		stored, err := write(ctx, object.ConfigMaps, r.render(base))
 		if err == nil {
 			r.stored, r.UID = stored, stored.UID()
 			return nil
 		}
-		if !cluster.Stale(err) && (base == nil || !cluster.Gone(err)) {
+		if !cluster.IsConflict(err) && (base == nil || !cluster.IsNotFound(err)) {
 			return fmt.Errorf("writing the app's record %s: %w", r.Ref, err)
 		}
 		if base, err = conn.Get(ctx, r.Ref, cluster.Whole); err != nil {

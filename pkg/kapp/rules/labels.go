@@ -7,7 +7,7 @@ import (
 
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // AddOwnership puts labels on an object and its templates, in place.

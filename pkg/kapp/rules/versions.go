@@ -5,7 +5,7 @@ import (
 	ctldiff "carvel.dev/kapp/pkg/kapp/diff"
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Versions is how kapp numbers the versioned objects of a deploy.

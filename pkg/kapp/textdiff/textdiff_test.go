@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/mask"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/textdiff"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 func parse(t require.TestingT, text string) object.Object {

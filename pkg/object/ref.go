@@ -1,13 +1,8 @@
-package cluster
+package object
 
 import (
-	"fmt"
-	"strings"
-
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/rest"
-
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
 )
 
 // Type is a kind at one API version, with what it takes to address it. It is stored in state.
@@ -27,11 +22,11 @@ var (
 	Namespaces  = Type{Version: "v1", Kind: "Namespace", Resource: "namespaces"}
 	Pods        = Type{Version: "v1", Kind: "Pod", Resource: "pods", Namespaced: true}
 	ReplicaSets = Type{Group: "apps", Version: "v1", Kind: "ReplicaSet", Resource: "replicasets", Namespaced: true}
-	CRDs        = Type{Group: object.CRD.Group, Version: "v1", Kind: object.CRD.Kind, Resource: "customresourcedefinitions"}
+	CRDs        = Type{Group: CRD.Group, Version: "v1", Kind: CRD.Kind, Resource: "customresourcedefinitions"}
 )
 
 // DefinedBy returns the types that a CRD serves.
-func DefinedBy(crd object.Object) []Type {
+func DefinedBy(crd Object) []Type {
 	var types []Type
 	for _, version := range crd.Maps("spec", "versions") {
 		if version["served"] == true {
@@ -73,30 +68,21 @@ type Ref struct {
 	Name      string `json:"name"`
 }
 
-// ID returns what identifies the object.
-func (r Ref) ID() object.ID {
-	return object.ID{GroupKind: r.GroupKind(), Namespace: r.Namespace, Name: r.Name}
+// ID returns what identifies the
+func (r Ref) ID() ID {
+	return ID{GroupKind: r.GroupKind(), Namespace: r.Namespace, Name: r.Name}
 }
 
 func (r Ref) String() string { return r.ID().String() }
 
-// path refuses names such as "../x", which would address something else.
-func (r Ref) path() (string, error) {
-	path := "/apis/" + r.APIVersion()
-	if r.Group == "" {
-		path = "/api/" + r.Version
-	}
-	for _, segment := range []string{r.Group, r.Version, r.Namespace, r.Resource, r.Name} {
-		if problems := rest.IsValidPathSegmentName(segment); len(problems) > 0 {
-			return "", fmt.Errorf("%q is not a valid name: it %s", segment, strings.Join(problems, ", "))
-		}
-	}
-	if r.Namespace != "" {
-		path += "/namespaces/" + r.Namespace
-	}
-	path += "/" + r.Resource
-	if r.Name != "" {
-		path += "/" + r.Name
-	}
-	return path, nil
+// Label is a label's key and value.
+type Label struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
 }
+
+// Selector selects objects that have the label.
+func (l Label) Selector() string { return labels.Set{l.Key: l.Value}.String() }
+
+// On reports whether the labels include this one.
+func (l Label) On(labels Object) bool { return labels[l.Key] == l.Value }

@@ -11,22 +11,22 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
-// Print is a fingerprint of an object, from which the paths of a change can be told but no value.
-type Print struct {
+// Fingerprint stands for an object: the paths of a change can be told from it, but no value.
+type Fingerprint struct {
 	Digest string `json:"digest"`
 	// Shape is the object with each scalar replaced by a salted hash. The names of list elements and
 	// empty values stay. It is decoded only when the digests differ.
 	Shape json.RawMessage `json:"shape"`
 }
 
-// IsZero reports whether the print is unknown.
-func (p Print) IsZero() bool { return p.Digest == "" }
+// IsZero reports whether the fingerprint is unknown.
+func (p Fingerprint) IsZero() bool { return p.Digest == "" }
 
 // Tree returns the decoded shape, or nil.
-func (p Print) Tree() object.Object {
+func (p Fingerprint) Tree() object.Object {
 	var tree map[string]any
 	if json.Unmarshal(p.Shape, &tree) != nil {
 		return nil
@@ -63,13 +63,13 @@ func encode(value any) []byte {
 	return data
 }
 
-// Print returns an object's fingerprint. It returns known if that still matches.
-func (l *Ledger) Print(obj object.Object, known Print) Print {
+// Fingerprint returns an object's fingerprint. It returns known if that still matches.
+func (l *Ledger) Fingerprint(obj object.Object, known Fingerprint) Fingerprint {
 	digest := l.Digest(obj)
 	if digest == known.Digest {
 		return known
 	}
-	return Print{Digest: digest, Shape: encode(l.shape(map[string]any(obj)))}
+	return Fingerprint{Digest: digest, Shape: encode(l.shape(map[string]any(obj)))}
 }
 
 const hashMark = "#"
@@ -102,9 +102,9 @@ func (l *Ledger) shape(value any) any {
 	return hashMark + l.hash(encode(value), 6)
 }
 
-// Restore rebuilds an object from its print, with the sources' values wherever they are the same.
+// Restore rebuilds an object from its fingerprint, with the sources' values wherever they are the same.
 // Any other value is a hash, which equals nothing in the cluster.
-func (l *Ledger) Restore(p Print, sources ...object.Object) object.Object {
+func (l *Ledger) Restore(p Fingerprint, sources ...object.Object) object.Object {
 	restored := p.Tree()
 	for _, source := range sources {
 		l.restore(map[string]any(restored), map[string]any(source))
@@ -166,7 +166,7 @@ func Fold(obj object.Object) object.Object {
 	return folded
 }
 
-// View returns the part of an object that prints are taken of. It shares memory with the object.
+// View returns the part of an object that fingerprints are taken of. It shares memory with the object.
 func View(obj object.Object) object.Object {
 	view := Fold(obj.Content())
 	delete(view.Map("metadata"), "name")

@@ -1,4 +1,4 @@
-// Package object is the vocabulary of pkg/kapp: Kubernetes objects as JSON values, and their names.
+// Package object is the provider's vocabulary: Kubernetes objects as JSON values, and their names.
 package object
 
 import (
