@@ -28,8 +28,10 @@ type Spec struct {
 	// Namespace is for objects that give none.
 	Namespace string
 	Files     []source.File
-	Flags     flags.Deploy
-	Ignore    []Ignore
+	// Rendered comes after Files.
+	Rendered []Part
+	Flags    flags.Deploy
+	Ignore   []Ignore
 }
 
 // Bundle is an app's objects. It does not change, so a plan and an apply can share it.
@@ -49,6 +51,7 @@ type Item struct {
 	// Manifest has the namespace of the ID and kapp's additionalLabels.
 	Manifest object.Object
 	Place    string
+	Origin   Origin
 	// Unversioned marks the copy of a versioned object that keeps its plain name.
 	Unversioned bool
 	// Ignored fields are set at creation, then left to others.
@@ -76,7 +79,7 @@ func (i *Item) Placed(namespaced bool) (object.Object, error) {
 
 // Load parses and checks the manifests.
 func Load(ctx context.Context, spec Spec) (*Bundle, error) {
-	parsed, warnings, err := manifest.Parse(ctx, spec.Files)
+	parsed, origins, warnings, err := parse(ctx, append([]Part{{Files: spec.Files}}, spec.Rendered...))
 	if err != nil {
 		return nil, err
 	}
@@ -94,11 +97,11 @@ func Load(ctx context.Context, spec Spec) (*Bundle, error) {
 	}
 	seen := map[object.ID]*Item{}
 	var skipped []string
-	for _, p := range parsed {
+	for i, p := range parsed {
 		if p.IsKappConfig() {
 			continue
 		}
-		item, err := b.newItem(p, clusterScoped)
+		item, err := b.newItem(p, origins[i], clusterScoped)
 		switch first := seen[item.ID]; {
 		case errors.Is(err, errNotForInstall):
 			skipped = append(skipped, fmt.Sprintf("%s (%s)", item.ID.Key(b.Namespace), item.Manifest.Annotations().Text(object.HelmHook)))
@@ -116,13 +119,17 @@ func Load(ctx context.Context, spec Spec) (*Bundle, error) {
 	}
 	if len(b.Items) == 0 && !spec.Flags.DeployFlags.AllowEmpty && !spec.Flags.DeployFlags.Patch {
 		return nil, fmt.Errorf("%s no objects to deploy, so the whole app would be pruned; "+
-			"if that is meant, add --dangerous-allow-empty-list-of-resources to deploy.raw_options", describe(spec.Files))
+			"if that is meant, add --dangerous-allow-empty-list-of-resources to deploy.raw_options", describe(spec))
 	}
 	b.markIgnored(spec.Ignore)
 	return b, nil
 }
 
-func describe(files []source.File) string {
+func describe(spec Spec) string {
+	if len(spec.Rendered) > 0 {
+		return "the app's sources render"
+	}
+	files := spec.Files
 	switch len(files) {
 	case 0:
 		return "config_yaml and files give"
@@ -150,8 +157,8 @@ func (b *Bundle) readRules(parsed []manifest.Object) (err error) {
 	return nil
 }
 
-func (b *Bundle) newItem(p manifest.Object, clusterScoped map[schema.GroupKind]bool) (_ *Item, err error) {
-	item := &Item{Manifest: p.Content, Place: p.Place}
+func (b *Bundle) newItem(p manifest.Object, origin Origin, clusterScoped map[schema.GroupKind]bool) (_ *Item, err error) {
+	item := &Item{Manifest: p.Content, Place: p.Place, Origin: origin}
 	kind, metadata := item.Manifest.GroupKind(), item.Manifest.Map("metadata")
 	// Exported objects carry these, and a create with them would be refused.
 	for _, key := range []string{"resourceVersion", "uid", "managedFields"} {
@@ -163,7 +170,7 @@ func (b *Bundle) newItem(p manifest.Object, clusterScoped map[schema.GroupKind]b
 	if object.BuiltInClusterScoped(kind) || clusterScoped[kind] {
 		delete(metadata, "namespace")
 	} else {
-		metadata["namespace"], item.unplaced = b.place(item.Manifest.Namespace())
+		metadata["namespace"], item.unplaced = b.place(cmp.Or(item.Manifest.Namespace(), origin.Namespace))
 	}
 	item.ID = item.Manifest.ID()
 
