@@ -21,6 +21,8 @@ export CHECKPOINT_DISABLE := 1
 include tools/tools.mk
 
 PROVIDER := $(TOOLS)/build/terraform-provider-carvel
+RACE_PROVIDER := $(TOOLS)/race/terraform-provider-carvel
+LINK_FLAGS = -ldflags "-s -w -X main.version=$(VERSION)"
 PLATFORM  = $(shell go env GOOS)_$(shell go env GOARCH)
 WITH_TOOLS := PATH="$(TOOLS)/conda/bin:$$PATH"
 
@@ -34,7 +36,7 @@ tools: $(CLUSTER_TOOLS) $(BIN)/ytt $(BIN)/kapp ## Install the pinned programs th
 peers: .tools/peers/.installed ## Install helm and the peer providers into .tools
 
 build: need-go ## Build the provider into .tools/build
-	go build -ldflags "-s -w -X main.version=$(VERSION)" -o "$(PROVIDER)" .
+	go build $(LINK_FLAGS) -o "$(PROVIDER)" .
 
 # The address carvel-dev/carvel means another registry to each program.
 install: build ## Install the provider for this user, as carvel-dev/carvel
@@ -51,8 +53,9 @@ demo: $(CLUSTER_TOOLS) ## Deploy, change and destroy the guestbook on a throwawa
 
 # Go's test cache cannot see the provider binary change, hence -count. Acceptance
 # tests mostly wait, so more of them run at once than there are processors.
-test: need-cc tools peers build ## Run unit and acceptance tests under the race detector
-	CGO_ENABLED=1 TF_ACC=1 TF_ACC_TERRAFORM_PATH="$(TOOLS)/conda/bin/terraform" CARVEL_PROVIDER="$(PROVIDER)" \
+test: need-go need-cc tools peers ## Run unit and acceptance tests, and the provider that they drive, under the race detector
+	CGO_ENABLED=1 go build -race $(LINK_FLAGS) -o "$(RACE_PROVIDER)" .
+	CGO_ENABLED=1 TF_ACC=1 TF_ACC_TERRAFORM_PATH="$(TOOLS)/conda/bin/terraform" CARVEL_PROVIDER="$(RACE_PROVIDER)" \
 		go test -race -count=1 -parallel=6 -timeout=30m $(TESTFLAGS) $(PACKAGES)
 
 lint: need-go $(CONDA) ## Run go vet and the linters, and check formatting

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -96,7 +95,7 @@ func FuzzParse(f *testing.F) {
 func corpus(t testing.TB, elem ...string) []source.File {
 	t.Helper()
 	path, err := checkout.Corpus(elem...)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, checkout.ErrNoCorpus) {
 		t.Skip(err)
 	}
 	require.NoError(t, err)

@@ -1,10 +1,13 @@
 package acceptance
 
 import (
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,15 +77,20 @@ func examplePod(t *testing.T, c *harness.Cluster, namespace, account string, fil
 	for name, text := range files {
 		w.Write("module/"+name, text)
 	}
+	enter := []string{"unshare", "--map-root-user", "--mount", "sh", "-c", `mount --bind ../run /var/run && exec "$@"`, "sh"}
 	inPod := func(command ...string) *exec.Cmd {
-		cmd := exec.CommandContext(t.Context(), "unshare", append([]string{
-			"--map-root-user", "--mount", "sh", "-c", `mount --bind ../run /var/run && exec "$@"`, "sh",
-		}, command...)...)
+		command = slices.Concat(enter, command)
+		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 		cmd.Dir = filepath.Join(w.Dir, "module")
 		return cmd
 	}
 	if out, err := inPod("true").CombinedOutput(); err != nil {
-		t.Skipf("no private mount namespace is available for the service account: %v: %s", err, out)
+		t.Logf("with no private mount namespace, the service account's token goes in a kubeconfig: %v: %s", err, out)
+		setting := fmt.Sprintf("config_path = %q", c.ServiceAccountKubeconfig(t, namespace, account))
+		for name, text := range files {
+			w.Write("module/"+name, regexp.MustCompile(`in_cluster(_config)? *= true`).ReplaceAllLiteralString(text, setting))
+		}
+		enter = nil
 	}
 
 	// The workspace itself only installs the provider, for the pod to take from there.
@@ -92,7 +100,7 @@ func examplePod(t *testing.T, c *harness.Cluster, namespace, account string, fil
 	require.NoError(t, err)
 	server, err := url.Parse(c.Config.Host)
 	require.NoError(t, err)
-	env = append(env, "PATH="+os.Getenv("PATH"), "KUBERNETES_SERVICE_HOST="+server.Hostname(), "KUBERNETES_SERVICE_PORT="+server.Port())
+	env = append(env, harness.FailOnRace(t), "PATH="+os.Getenv("PATH"), "KUBERNETES_SERVICE_HOST="+server.Hostname(), "KUBERNETES_SERVICE_PORT="+server.Port())
 
 	return func(args ...string) {
 		t.Helper()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -104,7 +105,19 @@ webhooks:
   clientConfig: ` + string(clientConfig), allowed
 }
 
+// The second run also takes back the CRDs that the first left in place.
 func exampleCertManager(t *testing.T, c *harness.Cluster) {
+	t.Run("an outline of the release", func(t *testing.T) {
+		outline, err := filepath.Abs("testdata/cert-manager.yml")
+		require.NoError(t, err)
+		exampleCertManagerFrom(t, c, outline)
+	})
+	t.Run("the published release", func(t *testing.T) {
+		exampleCertManagerFrom(t, c, harness.Corpus(t, "cert-manager", "cert-manager.yaml"))
+	})
+}
+
+func exampleCertManagerFrom(t *testing.T, c *harness.Cluster, manifest string) {
 	w := exampleWorkspace(t, c, harness.Terraform, "cert-manager")
 	overlay, allowed := exampleWebhook(t)
 	w.Write("webhook.yml", overlay)
@@ -113,7 +126,7 @@ manifest = %q
 overlays = ["webhook.yml"]
 email    = "admin@example.com"
 domain   = "www.example.com"
-`, harness.Corpus(t, "cert-manager", "cert-manager.yaml")))
+`, manifest))
 
 	apply := w.Start("apply", "-auto-approve")
 	for _, issuer := range []string{"clusterissuer/letsencrypt-staging", "clusterissuer/letsencrypt-production"} {

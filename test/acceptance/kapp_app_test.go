@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -100,7 +101,9 @@ func (a *app) asController(name, patch string, args ...string) {
 }
 
 func (a *app) objects() map[string]any {
-	objects, _ := a.State().Resources["carvel_kapp.app"].Attributes["objects"].(map[string]any)
+	a.t.Helper()
+	objects, ok := a.State().Resources["carvel_kapp.app"].Attributes["objects"].(map[string]any)
+	require.True(a.t, ok, "the state has no objects of carvel_kapp.app")
 	return objects
 }
 
@@ -225,10 +228,13 @@ func (a *app) patchCustom(kind, name, patch string, subresources ...string) {
 	require.NoError(a.t, err)
 }
 
+// getCustom returns nil if there is no such object, or no such kind.
 func (a *app) getCustom(kind, name string) object.Object {
+	a.t.Helper()
 	obj, err := a.customs(kind).Get(a.t.Context(), name, metav1.GetOptions{})
-	if err != nil {
+	if apierrors.IsNotFound(err) {
 		return nil
 	}
+	require.NoError(a.t, err)
 	return obj.Object
 }

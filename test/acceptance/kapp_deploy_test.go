@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -21,10 +20,10 @@ func TestKappDeploysTheRenderedGuestbook(t *testing.T) {
 	for _, cli := range []harness.CLI{harness.Terraform, harness.OpenTofu} {
 		t.Run(string(cli), func(t *testing.T) {
 			t.Parallel()
-			guestbook, err := os.ReadFile(harness.Corpus(t, "guestbook", "guestbook-all-in-one.yaml"))
-			require.NoError(t, err)
 			a := newAppOn(t, harness.SharedCluster(t), cli)
-			a.Write("ytt-config/guestbook.yaml", string(guestbook))
+			for _, name := range []string{"leader", "follower", "frontend"} {
+				a.Write("ytt-config/"+name+".yaml", a.yaml(deployment(name, "replicas: 3,", ""), service(name, "type: NodePort,")))
+			}
 			a.Write("ytt-config/extra.yaml", configMap("extra", "a: b"))
 			a.Write("main.tf", `
 data "carvel_ytt" "guestbook" {

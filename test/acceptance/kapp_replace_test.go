@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestKappReplacesNothingWithWhatCannotBeCreated(t *testing.T) {
@@ -21,6 +22,9 @@ func TestKappReplacesNothingWithWhatCannotBeCreated(t *testing.T) {
 	uid := a.get("configmap/settings").UID()
 	a.eventually("the policy is in force", func() bool {
 		_, err := a.cluster.Run(t, "kubectl", "", "-n", a.ns, "patch", "configmap/settings", "--dry-run=server", "-p", `{"data":{"a":"bad"}}`)
+		if err != nil {
+			require.ErrorContains(t, err, "denied request")
+		}
 		return err != nil
 	})
 	for data, want := range map[string]string{"a: bad": "denied request", "a: good, 'not a key': x": "a valid config key"} {

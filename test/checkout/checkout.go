@@ -5,6 +5,7 @@ package checkout
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -44,8 +45,7 @@ func Tool(name string) (string, error) {
 }
 
 // PeerMirror returns the filesystem mirror of the providers hashicorp/helm,
-// hashicorp/kubernetes and hashicorp/kubectl (which is alekc/kubectl). The
-// error of a missing one wraps fs.ErrNotExist.
+// hashicorp/kubernetes and hashicorp/kubectl (which is alekc/kubectl).
 func PeerMirror() (string, error) {
 	root, err := Root()
 	if err != nil {
@@ -58,9 +58,11 @@ func PeerMirror() (string, error) {
 	return path, nil
 }
 
-// Corpus returns a path in the corpus of published manifests, which is at
-// CARVEL_CORPUS or else at ../shared/corpus. The error of a missing one wraps
-// fs.ErrNotExist.
+// ErrNoCorpus means that no corpus of published manifests is named, and none is beside the checkout.
+var ErrNoCorpus = errors.New("no corpus of published manifests (set CARVEL_CORPUS)")
+
+// Corpus returns a path in the corpus of published manifests, which is at CARVEL_CORPUS or else at
+// ../shared/corpus. Only ErrNoCorpus is a reason to skip a test: a corpus that lacks the path is faulty.
 func Corpus(elem ...string) (string, error) {
 	dir := os.Getenv("CARVEL_CORPUS")
 	if dir == "" {
@@ -69,10 +71,13 @@ func Corpus(elem ...string) (string, error) {
 			return "", err
 		}
 		dir = filepath.Join(root, "..", "shared", "corpus")
+		if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+			return "", ErrNoCorpus
+		}
 	}
 	path := filepath.Join(dir, filepath.Join(elem...))
 	if _, err := os.Stat(path); err != nil {
-		return "", fmt.Errorf("no corpus of published manifests (set CARVEL_CORPUS): %w", err)
+		return "", fmt.Errorf("reading the corpus of published manifests: %w", err)
 	}
 	return path, nil
 }

@@ -7,7 +7,6 @@ package harness
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"sync"
 	"testing"
@@ -49,11 +48,11 @@ func Tool(t testing.TB, name string) string {
 	return path
 }
 
-// Corpus returns a path in the corpus of published manifests, or skips the test.
+// Corpus returns a path in the corpus of published manifests, or skips the test if there is no corpus.
 func Corpus(t testing.TB, elem ...string) string {
 	t.Helper()
 	path, err := checkout.Corpus(elem...)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, checkout.ErrNoCorpus) {
 		t.Skip(err)
 	}
 	require.NoError(t, err)

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -69,6 +68,7 @@ func NewWorkspace(t testing.TB, cli CLI) *Workspace {
 	t.Helper()
 	w := &Workspace{Dir: t.TempDir(), t: t, cli: cli}
 	w.install()
+	w.env = append(w.env, FailOnRace(t))
 	w.Write("versions.tf", versionsFile)
 	return w
 }
@@ -82,14 +82,11 @@ func (c *Cluster) Workspace(t testing.TB, cli CLI) *Workspace {
 	return w
 }
 
-// UsePeers lets Terraform install the providers of checkout.PeerMirror too, or
-// skips the test if they are absent. Call it before the first command.
+// UsePeers lets Terraform install the providers of checkout.PeerMirror too.
+// Call it before the first command.
 func (w *Workspace) UsePeers() {
 	w.t.Helper()
 	peers, err := checkout.PeerMirror()
-	if errors.Is(err, fs.ErrNotExist) {
-		w.t.Skip(err)
-	}
 	require.NoError(w.t, err)
 	w.install(peers)
 }
