@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/manifest"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 const (
@@ -44,17 +45,17 @@ func (in *input) add(value any, place string) error {
 	}
 
 	var err error
-	object := manifest.Object{Content: content}
+	obj := object.Object(content)
 	switch {
-	case object.APIVersion() == configAPIVersion && slices.Contains(configKinds, object.Kind()):
+	case obj.APIVersion() == configAPIVersion && slices.Contains(configKinds, obj.Kind()):
 		err = in.addConfig(content, place)
-	case object.APIVersion() == lockAPIVersion && object.Kind() == "ImagesLock":
+	case obj.APIVersion() == lockAPIVersion && obj.Kind() == "ImagesLock":
 		err = in.addLock(content, place)
 	case len(content) > 0:
 		in.documents = append(in.documents, &document{content: content, place: place})
 	}
 	if err != nil {
-		return fmt.Errorf("%s: invalid %s: %w", place, object.Kind(), err)
+		return fmt.Errorf("%s: invalid %s: %w", place, obj.Kind(), err)
 	}
 	return nil
 }

@@ -8,13 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/manifest"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
 )
 
@@ -61,11 +59,11 @@ func Resolve(ctx context.Context, req Request) (Result, error) {
 	}
 
 	texts := make([]string, len(in.documents))
-	err = concurrently(len(texts), runtime.GOMAXPROCS(0), func(i int) (err error) {
+	errs := parallel.All(ctx, parallel.Cores(), len(texts), func(i int) (err error) {
 		texts[i], err = in.documents[i].render(images)
 		return err
 	})
-	if err != nil {
+	if err := cmp.Or(ctx.Err(), errors.Join(errs...)); err != nil {
 		return Result{}, err
 	}
 	result := Result{YAML: strings.Join(texts, ""), Images: map[string]string{}, Warnings: append(in.warnings, in.config.unusedBuilds()...)}
@@ -92,13 +90,13 @@ func resolveAll(ctx context.Context, config config, documents []*document) (map[
 
 	refs := slices.Sorted(maps.Keys(places))
 	resolved := make([]image, len(refs))
-	err = concurrently(len(refs), parallelImages, func(i int) (err error) {
+	errs := parallel.All(ctx, parallelImages, len(refs), func(i int) (err error) {
 		if resolved[i], err = pin(ctx, config, registries, refs[i]); err != nil {
 			return fmt.Errorf("%s: %w", places[refs[i]], err)
 		}
 		return nil
 	})
-	if err := cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), errors.Join(errs...)); err != nil {
 		return nil, err
 	}
 	images := make(map[string]image, len(refs))
@@ -106,24 +104,4 @@ func resolveAll(ctx context.Context, config config, documents []*document) (map[
 		images[ref] = resolved[i]
 	}
 	return images, nil
-}
-
-// concurrently joins the errors in order. It turns a panic into one, which
-// would otherwise end the provider with all its operations.
-func concurrently(n, limit int, do func(i int) error) error {
-	errs := make([]error, n)
-	var work errgroup.Group
-	work.SetLimit(limit)
-	for i := range n {
-		work.Go(func() error {
-			defer func() {
-				if cause := recover(); cause != nil {
-					errs[i] = fmt.Errorf("internal error: %v", cause)
-				}
-			}()
-			errs[i] = do(i)
-			return nil
-		})
-	}
-	return errors.Join(work.Wait(), errors.Join(errs...))
 }

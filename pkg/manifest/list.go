@@ -4,16 +4,17 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Items returns the items of a List, or of a typed list such as a RoleList.
 // A custom resource such as an AllowList has a name, and is not one.
-func Items(content map[string]any) (items []any, isList bool) {
-	list := Object{Content: content}
+func Items(list object.Object) (items []any, isList bool) {
 	itemKind, hasSuffix := strings.CutSuffix(list.Kind(), "List")
-	value, given := content["items"]
+	value, given := list["items"]
 	items, ok := value.([]any)
-	generic := itemKind == "" && list.Group() == ""
+	generic := itemKind == "" && list.GroupKind().Group == ""
 	if !hasSuffix || !given || value != nil && !ok || !generic && list.Name() != "" {
 		return nil, false
 	}

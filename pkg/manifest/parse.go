@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
 )
 
@@ -51,29 +50,18 @@ func readAll[T any](ctx context.Context, files []source.File, convert func(*read
 		documents = split(files)
 		found     = make([][]T, len(documents))
 		warnings  = make([][]string, len(documents))
-		errs      = make([]error, len(documents))
 		aliases   aliasBudget
-		next      atomic.Int64
-		workers   sync.WaitGroup
 	)
-	for range min(runtime.GOMAXPROCS(0), len(documents)) {
-		workers.Go(func() {
-			for ctx.Err() == nil {
-				index := int(next.Add(1)) - 1
-				if index >= len(documents) {
-					return
-				}
-				r := &reader{document: documents[index], aliases: &aliases}
-				errs[index] = r.read(func(content any, n *yaml.Node) error {
-					some, err := convert(r, content, n)
-					found[index] = append(found[index], some...)
-					return err
-				})
-				warnings[index] = r.warnings
-			}
+	errs := parallel.All(ctx, parallel.Cores(), len(documents), func(i int) error {
+		r := &reader{document: documents[i], aliases: &aliases}
+		err := r.read(func(content any, n *yaml.Node) error {
+			some, err := convert(r, content, n)
+			found[i] = append(found[i], some...)
+			return err
 		})
-	}
-	workers.Wait()
+		warnings[i] = r.warnings
+		return err
+	})
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
 	}
@@ -89,19 +77,18 @@ func readAll[T any](ctx context.Context, files []source.File, convert func(*read
 }
 
 func unique(objects []Object) ([]Object, error) {
-	type identity struct{ group, kind, namespace, name string }
 	var errs []error
-	seen := make(map[identity]int, len(objects))
+	seen := make(map[object.ID]int, len(objects))
 	kept := objects[:0]
-	for _, object := range objects {
-		id := identity{object.Group(), object.Kind(), object.Namespace(), object.Name()}
+	for _, o := range objects {
+		id := o.Content.ID()
 		at, repeated := seen[id]
 		switch {
-		case !repeated || object.IsKappConfig():
+		case !repeated || o.IsKappConfig():
 			seen[id] = len(kept)
-			kept = append(kept, object)
-		case !reflect.DeepEqual(kept[at].Content, object.Content):
-			errs = append(errs, fmt.Errorf("%s: the same object is defined differently at %s; keep one of the two", object.Place, kept[at].Place))
+			kept = append(kept, o)
+		case !reflect.DeepEqual(kept[at].Content, o.Content):
+			errs = append(errs, fmt.Errorf("%s: the same object is defined differently at %s; keep one of the two", o.Place, kept[at].Place))
 		}
 	}
 	if err := joinFirst(errs); err != nil {

@@ -55,7 +55,7 @@ func TestParseFindsObjects(t *testing.T) {
 			assert.Empty(t, warnings)
 			var got []string
 			for _, o := range objects {
-				got = append(got, o.Key()+" "+o.Place)
+				got = append(got, o.Content.ID().String()+" "+o.Place)
 			}
 			assert.Equal(t, tc.want, got)
 		})
@@ -148,13 +148,13 @@ func TestJSONKeepsLargeIntegersAndReportsRepeatedKeys(t *testing.T) {
 func TestNullLabelIsEmpty(t *testing.T) {
 	objects, _, err := Parse(t.Context(), files(head+"  annotations:\n  labels:\n    a:\n"))
 	require.NoError(t, err)
-	assert.Equal(t, map[string]any{"a": ""}, objects[0].metadata()["labels"])
+	assert.Equal(t, map[string]any{"a": ""}, objects[0].Content.Map("metadata")["labels"])
 }
 
 func TestAliasesShareNoMemory(t *testing.T) {
 	objects, _, err := Parse(t.Context(), files(head+"  labels: &l {a: b}\nselector: *l"))
 	require.NoError(t, err)
-	objects[0].metadata()["labels"].(map[string]any)["app"] = "1"
+	objects[0].Content.Map("metadata")["labels"].(map[string]any)["app"] = "1"
 	assert.Equal(t, map[string]any{"a": "b"}, objects[0].Content["selector"])
 }
 
@@ -169,15 +169,6 @@ func TestRepeatedObjects(t *testing.T) {
 		_, _, err := Parse(t.Context(), files(head, "\n"+head+"data: {}"))
 		assert.ErrorContains(t, err, "b.yml:2: the same object is defined differently at a.yml:1")
 	})
-}
-
-func TestKeysNameTheGroupOnlyOnCollision(t *testing.T) {
-	service := func(apiVersion, name string) string {
-		return fmt.Sprintf("{apiVersion: %s, kind: Service, metadata: {name: %s, namespace: ns}}", apiVersion, name)
-	}
-	objects, _, err := Parse(t.Context(), files(service("v1", "a"), service("serving.knative.dev/v1", "a"), service("serving.knative.dev/v1", "b")))
-	require.NoError(t, err)
-	assert.Equal(t, []string{"Service/ns/a", "Service.serving.knative.dev/ns/a", "Service/ns/b"}, Keys(objects))
 }
 
 func TestSplitLeavesOutWhatDoesNotAffectContent(t *testing.T) {

@@ -35,14 +35,7 @@ type reader struct {
 	warnings []string
 }
 
-func (r *reader) read(use func(content any, root *yaml.Node) error) (err error) {
-	defer func() {
-		// The panic's value is left out, as it may quote the input.
-		if recover() != nil {
-			err = r.errorf(1, "the parser failed on this document")
-		}
-	}()
-
+func (r *reader) read(use func(content any, root *yaml.Node) error) error {
 	roots, err := r.syntax()
 	if err != nil {
 		return err

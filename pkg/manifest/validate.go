@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 var apiVersionForm = regexp.MustCompile(`^([^/\s]+/)?[^/\s]+$`)
@@ -24,21 +25,21 @@ func (r *reader) objects(value any, n *yaml.Node) ([]Object, error) {
 	if items, isList := Items(content); isList {
 		return r.items(items, n)
 	}
-	object := Object{Content: content, Place: r.document.place(n.Line)}
-	if object.Kind() == "List" && object.Group() == "" {
+	o := Object{Content: content, Place: r.document.place(n.Line)}
+	if o.Content.GroupKind() == (schema.GroupKind{Kind: "List"}) {
 		return nil, r.errorf(n.Line, "a List needs a list named items")
 	}
-	if err := validate(object); err != nil {
+	if err := validate(o); err != nil {
 		return nil, r.errorf(n.Line, "%w", err)
 	}
-	return []Object{object}, nil
+	return []Object{o}, nil
 }
 
 func validate(o Object) error {
 	if err := required(o.Content["apiVersion"], "apiVersion"); err != nil {
 		return err
 	}
-	if !apiVersionForm.MatchString(o.APIVersion()) {
+	if !apiVersionForm.MatchString(o.Content.APIVersion()) {
 		return errors.New(`apiVersion must have the form "version" or "group/version"`)
 	}
 	if err := required(o.Content["kind"], "kind"); err != nil {
@@ -48,11 +49,11 @@ func validate(o Object) error {
 		return nil
 	}
 
-	metadata := o.metadata()
+	metadata := o.Content.Map("metadata")
 	if value := o.Content["metadata"]; value != nil && metadata == nil {
 		return fmt.Errorf("metadata must be a map, found %s", describe(value))
 	}
-	if o.Name() == "" && text(metadata, "generateName") != "" {
+	if o.Content.Name() == "" && metadata.Text("generateName") != "" {
 		return errors.New("the object has no metadata.name; generateName cannot be used, as every deploy must find the " +
 			"object again: give it a name, and the annotation kapp.k14s.io/versioned for a new object on each change")
 	}

@@ -28,15 +28,15 @@ func configOf(meta any) *providerConfig {
 
 // configure does no I/O: the cluster, or its kubeconfig, may not exist yet.
 func configure(_ context.Context, req schema.ConfigureProviderRequest, resp *schema.ConfigureProviderResponse) {
-	d := req.ResourceData
-	config := &providerConfig{unknown: !connectionKnown(d.GetRawConfig()), run: newKappRun()}
-	config.diffOutputFile, _ = d.Get("kapp.0.diff_output_file").(string)
+	raw := req.ResourceData.GetRawConfig()
+	kapp := block{raw}.single("kapp")
+	config := &providerConfig{unknown: !connectionKnown(raw), diffOutputFile: kapp.text("diff_output_file"), run: newKappRun()}
 	resp.Meta = config
 	if config.unknown {
 		return
 	}
 
-	config.kubeconfig = kubeconfigSettings(d)
+	config.kubeconfig = kubeconfigSettings(kapp)
 	if err := config.kubeconfig.Validate(); err != nil && !errors.Is(err, kubeconfig.ErrNoSource) {
 		resp.Diagnostics = append(resp.Diagnostics, diag.Diagnostic{
 			Severity: diag.Error,
@@ -46,7 +46,7 @@ func configure(_ context.Context, req schema.ConfigureProviderRequest, resp *sch
 	}
 }
 
-// connectionKnown looks at the raw configuration because the SDK reads an
+// connectionKnown looks at the raw configuration because a block reads an
 // unknown value as an empty one.
 func connectionKnown(config cty.Value) bool {
 	if !config.IsKnown() || config.IsNull() {
@@ -64,33 +64,31 @@ func connectionKnown(config cty.Value) bool {
 	return true
 }
 
-func kubeconfigSettings(d *schema.ResourceData) kubeconfig.Settings {
-	const block = "kapp.0.kubeconfig.0."
-	flag := func(name string) bool { return d.Get(block + name).(bool) }
-	text := func(name string) string { return d.Get(block + name).(string) }
+func kubeconfigSettings(kapp block) kubeconfig.Settings {
+	b := kapp.single("kubeconfig")
 	settings := kubeconfig.Settings{
-		FromEnv:       flag("from_env"),
-		ConfigPath:    text("config_path"),
-		InCluster:     flag("in_cluster"),
-		YAML:          source.Heredoc(d.Get("kapp.0.kubeconfig_yaml").(string)),
-		Context:       text("context"),
-		Server:        text("server"),
-		CACert:        source.Heredoc(text("ca_cert")),
-		ClientCert:    source.Heredoc(text("client_cert")),
-		ClientKey:     source.Heredoc(text("client_key")),
-		Token:         text("token"),
-		Username:      text("username"),
-		Password:      text("password"),
-		Insecure:      flag("insecure"),
-		TLSServerName: text("tls_server_name"),
-		ProxyURL:      text("proxy_url"),
+		FromEnv:       b.flag("from_env"),
+		ConfigPath:    b.text("config_path"),
+		InCluster:     b.flag("in_cluster"),
+		YAML:          source.Heredoc(kapp.text("kubeconfig_yaml")),
+		Context:       b.text("context"),
+		Server:        b.text("server"),
+		CACert:        source.Heredoc(b.text("ca_cert")),
+		ClientCert:    source.Heredoc(b.text("client_cert")),
+		ClientKey:     source.Heredoc(b.text("client_key")),
+		Token:         b.text("token"),
+		Username:      b.text("username"),
+		Password:      b.text("password"),
+		Insecure:      b.flag("insecure"),
+		TLSServerName: b.text("tls_server_name"),
+		ProxyURL:      b.text("proxy_url"),
 	}
-	if d.Get(block+"exec.#").(int) > 0 {
+	for _, exec := range b.blocks("exec") {
 		settings.Exec = &kubeconfig.Exec{
-			APIVersion: text("exec.0.api_version"),
-			Command:    text("exec.0.command"),
-			Args:       listArgument(d, block+"exec.0.args"),
-			Env:        mapArgument(d, block+"exec.0.env"),
+			APIVersion: exec.text("api_version"),
+			Command:    exec.text("command"),
+			Args:       exec.texts("args"),
+			Env:        exec.givenTexts("env"),
 		}
 	}
 	return settings

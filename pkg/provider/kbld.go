@@ -49,7 +49,8 @@ func kbldDataSource() *schema.Resource {
 }
 
 func readKbld(ctx context.Context, d *schema.ResourceData, _ any) diag.Diagnostics {
-	files, err := kbldFiles(ctx, d)
+	args := argumentsOf(d)
+	files, err := kbldFiles(ctx, args)
 	if err != nil {
 		return diag.Diagnostics{{Severity: diag.Error, Summary: "kbld could not read its input", Detail: err.Error()}}
 	}
@@ -57,7 +58,7 @@ func readKbld(ctx context.Context, d *schema.ResourceData, _ any) diag.Diagnosti
 	if err != nil {
 		return diag.Diagnostics{{Severity: diag.Error, Summary: "kbld could not pin the images", Detail: err.Error()}}
 	}
-	if d.Get("debug_logs").(bool) {
+	if args.flag("debug_logs") {
 		tflog.Info(ctx, "kbld pinned images", map[string]any{"images": result.Images})
 	}
 
@@ -70,14 +71,14 @@ func readKbld(ctx context.Context, d *schema.ResourceData, _ any) diag.Diagnosti
 	return diags
 }
 
-func kbldFiles(ctx context.Context, d *schema.ResourceData) ([]source.File, error) {
-	if err := refuseEmptyItems(d, "files"); err != nil {
+func kbldFiles(ctx context.Context, args block) ([]source.File, error) {
+	if err := args.refuseEmptyItems("files"); err != nil {
 		return nil, err
 	}
-	files, err := source.Load(ctx, listArgument(d, "files"), source.Options{Manifests: true})
+	files, err := source.Load(ctx, args.texts("files"), source.Options{Manifests: true})
 	if err != nil {
 		return nil, err
 	}
-	inline, err := source.Inline("config_yaml", d.Get("config_yaml").(string))
+	inline, err := source.Inline("config_yaml", args.text("config_yaml"))
 	return append(files, inline), err
 }

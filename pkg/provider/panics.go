@@ -2,12 +2,11 @@ package provider
 
 import (
 	"context"
-	"fmt"
-	"runtime"
-	"runtime/debug"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // containPanics makes a panic in one of r's functions fail that operation alone. The SDK would let
@@ -24,13 +23,13 @@ func containPanics(r *schema.Resource) {
 
 	if plan := r.CustomizeDiff; plan != nil {
 		r.CustomizeDiff = func(ctx context.Context, d *schema.ResourceDiff, meta any) error {
-			return recovering(func() error { return plan(ctx, d, meta) })
+			return parallel.Safely(func() error { return plan(ctx, d, meta) })
 		}
 	}
 	if r.Importer != nil && r.Importer.StateContext != nil {
 		importState := r.Importer.StateContext
 		r.Importer.StateContext = func(ctx context.Context, d *schema.ResourceData, meta any) (states []*schema.ResourceData, err error) {
-			err = recovering(func() (err error) {
+			err = parallel.Safely(func() (err error) {
 				states, err = importState(ctx, d, meta)
 				return err
 			})
@@ -39,7 +38,7 @@ func containPanics(r *schema.Resource) {
 	}
 	for i, validate := range r.ValidateRawResourceConfigFuncs {
 		r.ValidateRawResourceConfigFuncs[i] = func(ctx context.Context, req schema.ValidateResourceConfigFuncRequest, resp *schema.ValidateResourceConfigFuncResponse) {
-			err := recovering(func() error {
+			err := parallel.Safely(func() error {
 				validate(ctx, req, resp)
 				return nil
 			})
@@ -53,7 +52,7 @@ func contained[F ~func(context.Context, *schema.ResourceData, any) diag.Diagnost
 		return nil
 	}
 	return func(ctx context.Context, d *schema.ResourceData, meta any) (diags diag.Diagnostics) {
-		err := recovering(func() error {
+		err := parallel.Safely(func() error {
 			diags = operation(ctx, d, meta)
 			return nil
 		})
@@ -64,17 +63,4 @@ func contained[F ~func(context.Context, *schema.ResourceData, any) diag.Diagnost
 		}
 		return diags
 	}
-}
-
-func recovering(f func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			// The engines format manifests into their own panics, so only the runtime's are safe to print.
-			if _, safe := cause.(runtime.Error); !safe {
-				cause = "message withheld, as it may hold sensitive values"
-			}
-			err = fmt.Errorf("the provider panicked (%v); please report this with the trace below\n\n%s", cause, debug.Stack())
-		}
-	}()
-	return f()
 }

@@ -21,7 +21,7 @@ func TestAPanicBecomesADiagnostic(t *testing.T) {
 	require.True(t, diags.HasError())
 	assert.Contains(t, diags[0].Summary, "panics_test.go")
 	assert.NotContains(t, diags[0].Summary, "hunter2")
-	require.ErrorContains(t, r.CustomizeDiff(t.Context(), nil, nil), "interface conversion")
+	require.ErrorContains(t, r.CustomizeDiff(t.Context(), nil, nil), "panics_test.go")
 	assert.Nil(t, r.ReadContext, "the SDK tells what a resource supports by which functions are nil")
 }
 

@@ -21,7 +21,8 @@ func yttDataSource() *schema.Resource {
 }
 
 func readYtt(ctx context.Context, d *schema.ResourceData, _ any) diag.Diagnostics {
-	req, err := yttRequest(d)
+	args := argumentsOf(d)
+	req, err := yttRequest(args)
 	if err != nil {
 		return diag.FromErr(err)
 	}
@@ -30,7 +31,7 @@ func readYtt(ctx context.Context, d *schema.ResourceData, _ any) diag.Diagnostic
 	if err != nil {
 		return diag.Diagnostics{{Severity: diag.Error, Summary: "ytt could not render the templates", Detail: err.Error()}}
 	}
-	if d.Get("debug_logs").(bool) {
+	if args.flag("debug_logs") {
 		tflog.Info(ctx, "ytt rendered", map[string]any{
 			"inputs":    result.Inputs,
 			"documents": len(result.Documents),
@@ -59,20 +60,20 @@ func readYtt(ctx context.Context, d *schema.ResourceData, _ any) diag.Diagnostic
 	return diags
 }
 
-func yttRequest(d *schema.ResourceData) (ytt.Request, error) {
+func yttRequest(args block) (ytt.Request, error) {
 	req := ytt.Request{
-		Files:                    listArgument(d, "files"),
-		InlineFiles:              mapArgument(d, "inline_files"),
-		ConfigYAML:               d.Get("config_yaml").(string),
-		ValuesFiles:              listArgument(d, "values_files"),
-		DataValues:               listArgument(d, "data_values"),
-		Values:                   mapArgument(d, "values"),
-		ValuesYAML:               mapArgument(d, "values_yaml"),
-		FileMarks:                listArgument(d, "file_marks"),
-		AllowSymlinkDestinations: listArgument(d, "allow_symlink_destinations"),
-		IgnoreUnknownComments:    d.Get("ignore_unknown_comments").(bool),
-		Strict:                   d.Get("strict").(bool),
+		Files:                    args.texts("files"),
+		InlineFiles:              args.givenTexts("inline_files"),
+		ConfigYAML:               args.text("config_yaml"),
+		ValuesFiles:              args.texts("values_files"),
+		DataValues:               args.texts("data_values"),
+		Values:                   args.givenTexts("values"),
+		ValuesYAML:               args.givenTexts("values_yaml"),
+		FileMarks:                args.texts("file_marks"),
+		AllowSymlinkDestinations: args.texts("allow_symlink_destinations"),
+		IgnoreUnknownComments:    args.flag("ignore_unknown_comments"),
+		Strict:                   args.flag("strict"),
 	}
 	// Only in data_values does an empty item have a meaning.
-	return req, refuseEmptyItems(d, "files", "values_files", "file_marks", "allow_symlink_destinations")
+	return req, args.refuseEmptyItems("files", "values_files", "file_marks", "allow_symlink_destinations")
 }

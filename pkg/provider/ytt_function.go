@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/ytt"
 )
 
@@ -49,7 +50,7 @@ func (yttFunction) Run(ctx context.Context, req function.RunRequest, resp *funct
 	if resp.Error = req.Arguments.Get(ctx, &files, &values); resp.Error != nil {
 		return
 	}
-	err := recovering(func() error {
+	err := parallel.Safely(func() error {
 		text, err := dataValuesJSON(ctx, values)
 		if err != nil {
 			resp.Error = function.NewArgumentFuncError(1, err.Error())

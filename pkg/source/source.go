@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // Limits on one call of Load or List. Terraform itself cannot pass a message over 256 MiB.
@@ -72,16 +72,10 @@ func Load(ctx context.Context, specs []string, opts Options) ([]File, error) {
 func List(ctx context.Context, specs []string, opts Options) ([]Entry, error) {
 	l := &lister{Options: opts}
 	groups := make([][]Entry, len(specs))
-	errs := make([]error, len(specs))
-	var work errgroup.Group
-	work.SetLimit(parallelFetches)
-	for i, spec := range specs {
-		work.Go(func() error {
-			groups[i], errs[i] = l.list(ctx, spec)
-			return nil
-		})
-	}
-	_ = work.Wait() // errs has the failures, in an order that does not depend on timing
+	errs := parallel.All(ctx, parallelFetches, len(specs), func(i int) (err error) {
+		groups[i], err = l.list(ctx, specs[i])
+		return err
+	})
 
 	var entries []Entry
 	for i, group := range groups {

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/manifest"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Manifest is one Kubernetes object, under the key that carvel_kapp gives it.
@@ -17,14 +18,13 @@ type Manifest struct {
 }
 
 func (r *Result) findManifests(documents []*yamlmeta.Document) error {
-	var (
-		objects []manifest.Object
-		texts   []string
-	)
+	var ids []object.ID
+	places := map[object.ID]int{}
 	for i, document := range documents {
 		for _, value := range listItems(document.Value) {
-			object := identify(value)
-			if object.APIVersion() == "" || object.Kind() == "" || object.Name() == "" || object.IsKappConfig() {
+			obj := identify(value)
+			id := obj.ID()
+			if obj.APIVersion() == "" || id.Kind == "" || id.Name == "" || (manifest.Object{Content: obj}).IsKappConfig() {
 				continue
 			}
 			text := r.Documents[i]
@@ -35,30 +35,29 @@ func (r *Result) findManifests(documents []*yamlmeta.Document) error {
 				}
 				text = string(data)
 			}
-			objects, texts = append(objects, object), append(texts, text)
+			if at, repeated := places[id]; !repeated {
+				places[id] = len(ids)
+				ids, r.Manifests = append(ids, id), append(r.Manifests, Manifest{YAML: text})
+			} else if !sameContent(r.Manifests[at].YAML, text) {
+				r.Manifests[at].YAML = text
+				r.Warnings = append(r.Warnings, fmt.Sprintf("%s is rendered more than once, differently; manifests holds the last", id))
+			}
 		}
 	}
-
-	// Copies go before keys are made, or they would be taken for equal kinds of different groups.
-	var (
-		unique []manifest.Object
-		places = map[[2]string]int{}
-	)
-	for i, object := range objects {
-		id := [2]string{object.Group(), object.Key()}
-		at, repeated := places[id]
-		if !repeated {
-			places[id] = len(unique)
-			unique, r.Manifests = append(unique, object), append(r.Manifests, Manifest{YAML: texts[i]})
-		} else if !sameContent(r.Manifests[at].YAML, texts[i]) {
-			r.Manifests[at].YAML = texts[i]
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s is rendered more than once, differently; manifests holds the last", object.Key()))
-		}
-	}
-	for i, key := range manifest.Keys(unique) {
-		r.Manifests[i].Key = key
-	}
+	r.assignKeys(ids)
 	return nil
+}
+
+// assignKeys names the group in all keys that would be equal, so that none depends on the order.
+func (r *Result) assignKeys(ids []object.ID) {
+	uses := make(map[string]int, len(ids))
+	for _, id := range ids {
+		uses[id.String()]++
+	}
+	for i, id := range ids {
+		// The core group has no name.
+		r.Manifests[i].Key = id.UniqueKey("", func(key string) bool { return uses[key] > 1 && id.Group != "" })
+	}
 }
 
 // sameContent compares two printed objects whatever the order of their keys.
@@ -75,9 +74,9 @@ func listItems(value any) []any {
 	}
 	identities := make([]any, len(array.Items))
 	for i, item := range array.Items {
-		identities[i] = identify(item.Value).Content
+		identities[i] = map[string]any(identify(item.Value))
 	}
-	list := identify(value).Content
+	list := identify(value)
 	list["items"] = identities
 	if _, isList := manifest.Items(list); !isList {
 		return []any{value}
@@ -108,13 +107,13 @@ func withType(item any, identity map[string]any) any {
 }
 
 // identify copies only the fields that make an object's key.
-func identify(value any) manifest.Object {
+func identify(value any) object.Object {
 	metadata := field(value, "metadata")
-	return manifest.Object{Content: map[string]any{
+	return object.Object{
 		"apiVersion": field(value, "apiVersion"),
 		"kind":       field(value, "kind"),
 		"metadata":   map[string]any{"name": field(metadata, "name"), "namespace": field(metadata, "namespace")},
-	}}
+	}
 }
 
 func field(value any, key string) any {

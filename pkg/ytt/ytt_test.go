@@ -96,6 +96,18 @@ func TestManifestsHoldEachObjectOnce(t *testing.T) {
 	assert.Equal(t, []string{"ConfigMap/b is rendered more than once, differently; manifests holds the last"}, result.Warnings)
 }
 
+func TestManifestKeysNameTheGroupOnlyOnCollision(t *testing.T) {
+	service := func(apiVersion, name string) string {
+		return fmt.Sprintf("{apiVersion: %s, kind: Service, metadata: {name: %s, namespace: ns}}\n", apiVersion, name)
+	}
+	services := []string{service("v1", "a"), service("serving.knative.dev/v1", "a"), service("serving.knative.dev/v1", "b")}
+	var keys []string
+	for _, m := range render(t, Request{ConfigYAML: strings.Join(services, separator)}).Manifests {
+		keys = append(keys, m.Key)
+	}
+	assert.Equal(t, []string{"Service/ns/a", "Service.serving.knative.dev/ns/a", "Service/ns/b"}, keys)
+}
+
 func TestManifestsReadListsAsKappDoes(t *testing.T) {
 	result := render(t, Request{ConfigYAML: strings.Join([]string{
 		"{apiVersion: v1, kind: SecretList, items: [{metadata: {name: typed}}, {}, null]}\n",

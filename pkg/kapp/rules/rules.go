@@ -3,6 +3,7 @@ package rules
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -57,6 +58,12 @@ func New(documents []object.Object) (*Rules, error) {
 		r.exercise()
 		return nil
 	})
+	// kapp refuses a malformed rule by a panic with a text, which tells of nothing but the Config.
+	if panicked, ok := errors.AsType[*parallel.PanicError](err); ok {
+		if refusal, ok := panicked.Cause().(string); ok {
+			err = errors.New(refusal)
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading kapp's Config: %w", err)
 	}
