@@ -14,7 +14,7 @@ spec:
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: clusterissuers.cert-manager.io}
+metadata: {name: clusterissuers.cert-manager.io, annotations: {helm.sh/resource-policy: keep}}
 spec:
   group: cert-manager.io
   scope: Cluster
@@ -28,7 +28,7 @@ spec:
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: certificates.cert-manager.io}
+metadata: {name: certificates.cert-manager.io, annotations: {helm.sh/resource-policy: keep}}
 spec:
   group: cert-manager.io
   scope: Namespaced
