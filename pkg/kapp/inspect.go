@@ -8,6 +8,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
@@ -62,11 +63,11 @@ func (s *session) inspect(ctx context.Context, result *Inspection) error {
 		if !f.obj.Deployed() {
 			continue
 		}
-		state, err := defaults.Ready(ctx, f.obj, false, nil)
+		verdict, err := ready.Judge(ctx, defaults, ready.Subject{Live: f.obj})
 		if err != nil {
 			return err
 		}
-		result.Ready = result.Ready && (state.Done && state.Successful || f.obj.Annotations().Has(object.DisableWait))
+		result.Ready = result.Ready && (verdict.State == ready.Ready || f.obj.Annotations().Has(object.DisableWait))
 
 		key := f.ref.ID().UniqueKey(s.App.Namespace, func(key string) bool { return result.Statuses[key] != "" })
 		status, err := json.Marshal(f.obj.Ensure("status"))

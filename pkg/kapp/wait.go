@@ -1,7 +1,6 @@
 package kapp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,7 @@ import (
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -66,8 +65,8 @@ func (d *deployment) settled(ctx context.Context, st *step) bool {
 	if st.live == nil || !d.waits(st.manifest) {
 		return true
 	}
-	state, err := d.rules.Ready(ctx, st.live, d.flags.ResourceTypesFlags.IgnoreFailingAPIServices, nil)
-	return err == nil && state.Done && state.Successful
+	verdict, err := ready.Judge(ctx, d.rules, ready.Subject{Live: st.live, IgnoreFailingAPIs: d.flags.ResourceTypesFlags.IgnoreFailingAPIServices})
+	return err == nil && verdict.State == ready.Ready
 }
 
 func (d *deployment) awaitReady(ctx context.Context, st *step, unblock func()) error {
@@ -81,23 +80,23 @@ func (d *deployment) awaitReady(ctx context.Context, st *step, unblock func()) e
 		if st.entry.Expires = expires(st.live); st.entry.Expires {
 			return "", nil
 		}
-		state, err := d.rules.Ready(ctx, st.live, d.flags.ResourceTypesFlags.IgnoreFailingAPIServices, d.replicaSets(ctx, st))
+		verdict, err := d.judge(ctx, st)
 		switch {
 		case err != nil:
 			return "", err
-		case state.TerminallyFailed():
-			return "", errors.New(cmp.Or(state.Message, "it failed"))
-		case state.Done:
+		case verdict.State == ready.Failed:
+			return "", errors.New(verdict.Reason)
+		case verdict.State == ready.Ready:
 			return "", nil
 		case event.Object == nil && st.live.Get("spec", "ttlSecondsAfterFinished") != nil:
 			d.warn("A Job expired before its result was seen", "%s will run again at the next apply.", st.key)
 			return "", nil
 		case event.Deleted:
 			return "", errors.New("it was deleted before it became ready")
-		case state.UnblockChanges:
+		case verdict.Unblocks:
 			unblock()
 		}
-		return "waiting: " + cmp.Or(state.Message, "it is not ready"), nil
+		return "waiting: " + verdict.Reason, nil
 	})
 	if err == nil {
 		d.logf("%s: ready", st.key)
@@ -105,21 +104,18 @@ func (d *deployment) awaitReady(ctx context.Context, st *step, unblock func()) e
 	return err
 }
 
-// replicaSets serves the one readiness rule of kapp's that looks beyond the object itself.
-func (d *deployment) replicaSets(ctx context.Context, st *step) rules.Associated {
-	if !st.live.Annotations().Has("kapp.k14s.io/apps-v1-deployment-wait-minimum-replicas-available") {
-		return nil
-	}
-	return func(deployment ctlres.Resource, _ []ctlres.ResourceRef) ([]ctlres.Resource, error) {
+func (d *deployment) judge(ctx context.Context, st *step) (ready.Verdict, error) {
+	subject := ready.Subject{Live: st.live, IgnoreFailingAPIs: d.flags.ResourceTypesFlags.IgnoreFailingAPIServices}
+	if ready.NeedsReplicaSets(st.live) {
 		list, err := d.conn.List(ctx, cluster.Query{
-			Type: object.ReplicaSets, Namespace: st.ref.Namespace, Labels: ctlres.NewAssociationLabel(deployment).AsSelector().String(),
+			Type: object.ReplicaSets, Namespace: st.ref.Namespace, Labels: ctlres.NewAssociationLabel(st.live.Resource()).AsSelector().String(),
 		})
-		var sets []ctlres.Resource
-		for _, item := range list.Items {
-			sets = append(sets, item.Resource())
+		if err != nil {
+			return ready.Verdict{}, err
 		}
-		return sets, err
+		subject.ReplicaSets = list.Items
 	}
+	return ready.Judge(ctx, d.rules, subject)
 }
 
 func (d *deployment) awaitExistence(ctx context.Context, st *step) error {

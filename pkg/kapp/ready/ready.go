@@ -1,0 +1,95 @@
+// Package ready says whether a live object is ready, has failed or is still waiting, and why.
+// It sends no request.
+package ready
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	ctlconf "carvel.dev/kapp/pkg/kapp/config"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// State is how far an object has come.
+type State int
+
+// The states.
+const (
+	Waiting State = iota
+	Ready
+	Failed
+)
+
+// Verdict is an object's state, with a reason unless it is ready.
+type Verdict struct {
+	State  State
+	Reason string
+	// Unblocks means that a wait rule lets the objects after this one start already.
+	Unblocks bool
+}
+
+var done = Verdict{State: Ready}
+
+func waitingf(format string, args ...any) Verdict {
+	return Verdict{Reason: fmt.Sprintf(format, args...)}
+}
+
+// Subject is an object to judge, with all else that the verdict may depend on.
+type Subject struct {
+	Live object.Object
+	// ReplicaSets are a Deployment's own, if NeedsReplicaSets says so.
+	ReplicaSets []object.Object
+	// IgnoreFailingAPIs takes an APIService for ready although its server does not answer.
+	IgnoreFailingAPIs bool
+}
+
+// Judge applies the app's own wait rule if one matches, or else the rule for its kind. That is kapp's, except for
+// rollouts: kapp polls, while a watch also sees the states that a controller only passes through, and
+// kapp's rules take some of those for ready.
+func Judge(ctx context.Context, r *rules.Rules, s Subject) (Verdict, error) {
+	if rollout, rolls := rollouts[s.Live.GroupKind()]; rolls && !s.Live.Terminating() && !hasWaitRule(r, s.Live) {
+		return rollout(s), nil
+	}
+	state, err := r.Ready(ctx, s.Live, s.IgnoreFailingAPIs, nil)
+	switch {
+	case err != nil:
+		return Verdict{}, err
+	case state.TerminallyFailed():
+		return Verdict{State: Failed, Reason: cmp.Or(state.Message, "it failed")}, nil
+	case !state.Done:
+		return Verdict{Reason: cmp.Or(state.Message, "it is not ready"), Unblocks: state.UnblockChanges}, nil
+	case s.Live.GroupKind() == object.Pod && isBehind(s.Live, s.Live.Map("status")):
+		return unobserved(s.Live), nil
+	}
+	return done, nil
+}
+
+func hasWaitRule(r *rules.Rules, live object.Object) bool {
+	return slices.ContainsFunc(r.Own().WaitRules(), func(rule ctlconf.WaitRule) bool { return rule.ResourceMatcher().Matches(live.Resource()) })
+}
+
+// isBehind reports whether a status or a condition says that it is about an earlier generation of the object.
+func isBehind(live, report object.Object) bool {
+	observed, reports := report.Int("observedGeneration")
+	return reports && observed < count(live, "metadata", "generation")
+}
+
+func unobserved(live object.Object) Verdict {
+	return waitingf("its controller has not yet observed generation %d", count(live, "metadata", "generation"))
+}
+
+// count reads a number that the server leaves out when it is zero.
+func count(obj object.Object, keys ...string) int64 {
+	n, _ := obj.Int(keys...)
+	return n
+}
+
+// Expires reports whether the object is a Job that succeeded, and that Kubernetes will delete.
+func Expires(live object.Object) bool {
+	return live.GroupKind() == object.Job && live.Get("spec", "ttlSecondsAfterFinished") != nil &&
+		live.Condition("Complete").Text("status") == "True"
+}
