@@ -25,9 +25,10 @@ type DeployRequest struct {
 	// New says that Terraform is creating the resource, so an app of its name is not yet known to be its own.
 	New bool
 
-	Adopt           bool
-	CreateNamespace bool
-	ForceDestroy    bool
+	Adopt              bool
+	CreateNamespace    bool
+	ForceDestroy       bool
+	AllowUnknownFields bool
 	// WriteOnly keeps all that derives from the manifests' content out of the ledger's readable part.
 	WriteOnly       bool
 	RestartTriggers map[string]string

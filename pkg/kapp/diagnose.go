@@ -172,6 +172,8 @@ func hint(st *step, err error) string {
 		cluster.Says(err, "immutable", "may not change", "updates to statefulset spec", "cannot change", "updates to"):
 		return fmt.Sprintf("\nThat field cannot be changed in place%s. To have the object deleted and made anew, annotate it with %s: fallback-on-replace",
 			changedFields(st), object.UpdateStrategy)
+	case cluster.IsUnknownField(err):
+		return "\nCorrect the field, or set allow_unknown_fields = true to let the server drop it"
 	case cluster.IsNotFound(err) && strings.HasPrefix(err.Error(), "namespaces "):
 		return "\nAdd the Namespace to the manifests, or make this resource depend on the one that has it"
 	}

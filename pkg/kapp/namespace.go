@@ -45,7 +45,7 @@ func (d *deployment) createOwnNamespace(ctx context.Context, st *step) error {
 	}
 	namespace, _ := st.item.Placed(false)
 	namespace.Ensure("metadata", "annotations")[object.LeftBy] = d.App.String()
-	stored, err := d.conn.Create(ctx, object.Namespaces, namespace)
+	stored, err := d.conn.Create(ctx, object.Namespaces, namespace, d.writeOptions())
 	if cluster.IsConflict(err) {
 		return d.lookAgain(ctx, st)
 	}
@@ -62,8 +62,8 @@ func (d *deployment) createBareNamespace(ctx context.Context, ref object.Ref) er
 		return nil
 	}
 	d.logf("%s: creating", ref)
-	_, err := d.conn.Create(cluster.WithFieldManager(ctx, object.GuestFieldManager), object.Namespaces,
-		object.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": ref.Name}})
+	_, err := d.conn.Create(ctx, object.Namespaces,
+		object.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": ref.Name}}, cluster.WriteOptions{Manager: object.GuestFieldManager})
 	if cluster.IsConflict(err) {
 		return nil
 	}

@@ -98,12 +98,12 @@ func (w *writer) Update(res ctlres.Resource) (ctlres.Resource, error) {
 	return w.send(w.deployment.conn.Update, res)
 }
 
-func (w *writer) send(write func(context.Context, object.Type, object.Object) (object.Object, error), res ctlres.Resource) (ctlres.Resource, error) {
+func (w *writer) send(write func(context.Context, object.Type, object.Object, cluster.WriteOptions) (object.Object, error), res ctlres.Resource) (ctlres.Resource, error) {
 	obj := object.Object(res.UnstructuredObject())
 	if err := w.deployment.addHistory(w.ctx, w.step, obj); err != nil {
 		return nil, w.fail(err)
 	}
-	stored, err := write(w.ctx, w.step.ref.Type, obj)
+	stored, err := write(w.ctx, w.step.ref.Type, obj, w.deployment.writeOptions())
 	if err != nil {
 		return nil, w.fail(err)
 	}
@@ -132,7 +132,9 @@ func (w *writer) Delete(ctlres.Resource) error {
 
 // mayReplace refuses to delete an object that could not be made again, or that takes others with it.
 func (d *deployment) mayReplace(ctx context.Context, st *step) error {
-	err := d.conn.TryCreate(ctx, st.ref.Type, st.manifest)
+	options := d.writeOptions()
+	options.DryRun = true
+	_, err := d.conn.Create(ctx, st.ref.Type, st.manifest, options)
 	// The old object may be all that takes up the name, a port or a quota.
 	if err != nil && !cluster.IsConflict(err) && !cluster.Says(err, "already allocated", "exceeded quota", "does not support dry run") {
 		return err

@@ -94,7 +94,9 @@ func (d *deployment) writeAsGuest(ctx context.Context, st *step) error {
 	if err != nil {
 		return err
 	}
-	stored, err := write(cluster.WithFieldManager(ctx, object.GuestFieldManager), st.ref.Type, target)
+	options := d.writeOptions()
+	options.Manager = object.GuestFieldManager
+	stored, err := write(ctx, st.ref.Type, target, options)
 	if err == nil {
 		d.wrote(st, stored)
 	}
@@ -131,4 +133,8 @@ func (d *deployment) awaitKind(ctx context.Context, st *step) error {
 		}
 	}
 	return d.lookAgain(ctx, st)
+}
+
+func (d *deployment) writeOptions() cluster.WriteOptions {
+	return cluster.WriteOptions{AllowUnknownFields: d.req.AllowUnknownFields}
 }

@@ -53,6 +53,9 @@ func (t Type) GroupKind() schema.GroupKind { return t.GVK().GroupKind() }
 // APIVersion returns the version as objects give it.
 func (t Type) APIVersion() string { return t.GVK().GroupVersion().String() }
 
+// CRDName returns the name that the type's CRD has, if there is one.
+func (t Type) CRDName() string { return t.Resource + "." + t.Group }
+
 // Ref returns the address of one object of the type.
 func (t Type) Ref(namespace, name string) Ref {
 	if !t.Namespaced {

@@ -87,6 +87,7 @@ func (p *providerConfig) deployRequest(ctx context.Context, c *kappConfig, b *bu
 	return kapp.DeployRequest{
 		Common: p.common(ctx, c, prior), Bundle: b, New: isNew, Adopt: c.adopt, CreateNamespace: c.createNamespace,
 		ForceDestroy: c.forceDestroy, WriteOnly: c.writeOnly, RestartTriggers: c.triggers, WaitFor: c.waitFor,
+		AllowUnknownFields: c.allowUnknownFields,
 	}
 }
 

@@ -33,8 +33,8 @@ type kappConfig struct {
 	// A v0.11 state can hold flags that are refused now. Only what would use them fails, so that a plan can remove them.
 	deployErr, deleteErr error
 
-	showValues, createNamespace, adopt, forceDestroy, debugLogs bool
-	diff                                                        textdiff.Options
+	showValues, createNamespace, adopt, forceDestroy, debugLogs, allowUnknownFields bool
+	diff                                                                            textdiff.Options
 }
 
 func (b block) selector() bundle.Selector {
@@ -58,7 +58,8 @@ func readKappConfig(values, config cty.Value) (_ *kappConfig, err error) {
 		app: kapp.App{Namespace: b.text("namespace"), Name: b.text("app")}, text: b.text("config_yaml"), files: b.texts("files"),
 		triggers: b.textMap("restart_triggers"), showValues: b.flag("show_values"), createNamespace: b.flag("create_namespace"),
 		adopt: b.flag("adopt"), forceDestroy: b.flag("force_destroy"), debugLogs: b.flag("debug_logs"),
-		diff: textdiff.Options{Lines: b.flag("diff_changes"), Context: 2},
+		allowUnknownFields: b.flag("allow_unknown_fields"),
+		diff:               textdiff.Options{Lines: b.flag("diff_changes"), Context: 2},
 	}
 	c.timeouts.Value, _ = b.get("timeouts")
 	if lines, set := b.get("diff_context"); set {

@@ -45,6 +45,7 @@ func kappSchema() map[string]*schema.Schema {
 		"adopt":            optionalFlag("Take over an existing app of this name, and existing objects that no app owns."),
 		"force_destroy": optionalFlag("Prune and destroy a CRD or Namespace even if it holds what is not this app's. " +
 			"For a destroy, it has to be applied first."),
+		"allow_unknown_fields": optionalFlag("Let the server drop fields that it does not know, with a warning. Otherwise they are an error."),
 		"restart_triggers": {
 			Type: schema.TypeMap, Optional: true, Elem: &schema.Schema{Type: schema.TypeString},
 			Description: "A change to this map rolls the app's Deployments, StatefulSets and DaemonSets once.",

@@ -36,6 +36,7 @@ type Conn struct {
 
 	discovery discovery
 	sweeps    sweeps
+	upgrades  upgrades
 }
 
 // New prepares a connection.

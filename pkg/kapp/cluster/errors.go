@@ -86,3 +86,8 @@ func IsNotServed(err error) bool {
 func IsConflict(err error) bool {
 	return (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)) && !IsDenied(err)
 }
+
+// IsUnknownField reports whether the server refused a write because it has fields that the server does not know.
+func IsUnknownField(err error) bool {
+	return apierrors.IsBadRequest(err) && Says(err, "strict decoding error")
+}

@@ -45,25 +45,35 @@ func (c *Conn) Get(ctx context.Context, ref object.Ref, detail Detail) (object.O
 	return stamp(ref.Type, obj), err
 }
 
-// Create makes the object and returns it as stored.
-func (c *Conn) Create(ctx context.Context, t object.Type, obj object.Object) (object.Object, error) {
-	return c.write(ctx, http.MethodPost, t.Ref(obj.Namespace(), ""), plainJSON, obj)
+// WriteOptions are the ways in which one write differs from another.
+type WriteOptions struct {
+	// Manager is the name in managedFields, if it is not the provider's own.
+	Manager string
+	// DryRun has the server answer as it would, and store nothing.
+	DryRun bool
+	// AllowUnknownFields lets the server drop fields that it does not know, with a warning.
+	AllowUnknownFields bool
 }
 
-// TryCreate returns the error that Create would, and stores nothing.
-func (c *Conn) TryCreate(ctx context.Context, t object.Type, obj object.Object) error {
-	body, err := json.Marshal(obj)
-	if err == nil {
-		_, err = c.call(ctx, t.Ref(obj.Namespace(), ""), request{
-			method: http.MethodPost, query: url.Values{"dryRun": {metav1.DryRunAll}}, accept: plainJSON, contentType: plainJSON, body: body,
-		})
+func (o WriteOptions) query() url.Values {
+	query := url.Values{"fieldManager": {cmp.Or(o.Manager, object.FieldManager)}, "fieldValidation": {metav1.FieldValidationStrict}}
+	if o.AllowUnknownFields {
+		query.Set("fieldValidation", metav1.FieldValidationWarn)
 	}
-	return err
+	if o.DryRun {
+		query.Set("dryRun", metav1.DryRunAll)
+	}
+	return query
+}
+
+// Create makes the object and returns it as stored.
+func (c *Conn) Create(ctx context.Context, t object.Type, obj object.Object, options WriteOptions) (object.Object, error) {
+	return c.store(ctx, http.MethodPost, t.Ref(obj.Namespace(), ""), obj, options)
 }
 
 // Update replaces the object and returns it as stored.
-func (c *Conn) Update(ctx context.Context, t object.Type, obj object.Object) (object.Object, error) {
-	return c.write(ctx, http.MethodPut, t.Ref(obj.Namespace(), obj.Name()), plainJSON, obj)
+func (c *Conn) Update(ctx context.Context, t object.Type, obj object.Object, options WriteOptions) (object.Object, error) {
+	return c.store(ctx, http.MethodPut, t.Ref(obj.Namespace(), obj.Name()), obj, options)
 }
 
 // MetadataEdit sets labels and annotations, and removes those whose value is nil.
@@ -76,7 +86,9 @@ type MetadataEdit struct {
 
 // EditMetadata applies the edit and returns the object as stored.
 func (c *Conn) EditMetadata(ctx context.Context, ref object.Ref, edit MetadataEdit) (object.Object, error) {
-	obj, err := c.write(ctx, http.MethodPatch, ref, string(types.MergePatchType), map[string]any{"metadata": edit})
+	// The rest of the object is as the server stored it, and may hold fields that its CRD has since dropped.
+	lenient := WriteOptions{AllowUnknownFields: true}
+	obj, err := c.write(ctx, http.MethodPatch, ref, string(types.MergePatchType), map[string]any{"metadata": edit}, lenient)
 	if !apierrors.IsForbidden(err) {
 		return obj, err
 	}
@@ -96,7 +108,7 @@ func (c *Conn) EditMetadata(ctx context.Context, ref object.Ref, edit MetadataEd
 				}
 			}
 		}
-		if obj, err = c.Update(ctx, ref.Type, obj); !IsConflict(err) {
+		if obj, err = c.Update(ctx, ref.Type, obj, lenient); !IsConflict(err) {
 			return obj, err
 		}
 	}
@@ -146,23 +158,12 @@ func (c *Conn) Find(ctx context.Context, ref object.Ref, detail Detail) (object.
 	return c.Get(ctx, current.Ref(ref.Namespace, ref.Name), detail)
 }
 
-type managerKey struct{}
-
-// WithFieldManager returns a context whose writes go under another name in managedFields.
-func WithFieldManager(ctx context.Context, manager string) context.Context {
-	return context.WithValue(ctx, managerKey{}, manager)
-}
-
-func (c *Conn) write(ctx context.Context, method string, ref object.Ref, contentType string, content map[string]any) (object.Object, error) {
+func (c *Conn) write(ctx context.Context, method string, ref object.Ref, contentType string, content map[string]any, options WriteOptions) (object.Object, error) {
 	body, err := json.Marshal(content)
 	if err != nil {
 		return nil, err
 	}
-	manager, _ := ctx.Value(managerKey{}).(string)
-	return c.call(ctx, ref, request{
-		method: method, query: url.Values{"fieldManager": {cmp.Or(manager, object.FieldManager)}},
-		accept: plainJSON, contentType: contentType, body: body,
-	})
+	return c.call(ctx, ref, request{method: method, query: options.query(), accept: plainJSON, contentType: contentType, body: body})
 }
 
 func (c *Conn) call(ctx context.Context, ref object.Ref, r request) (_ object.Object, err error) {

@@ -91,7 +91,7 @@ func (r *Record) End(ctx context.Context, conn *cluster.Conn, successful bool) e
 		func(ctx context.Context) error {
 			if entry.Name() != "" {
 				// History is for people to read; a full quota should not fail a deploy that worked.
-				_, _ = conn.Create(ctx, object.ConfigMaps, entry)
+				_, _ = conn.Create(ctx, object.ConfigMaps, entry, cluster.WriteOptions{})
 			}
 			return nil
 		})
@@ -104,7 +104,7 @@ func (r *Record) store(ctx context.Context, conn *cluster.Conn) error {
 		if base == nil {
 			write = conn.Create
 		}
-		stored, err := write(ctx, object.ConfigMaps, r.render(base))
+		stored, err := write(ctx, object.ConfigMaps, r.render(base), cluster.WriteOptions{})
 		if err == nil {
 			r.stored, r.UID = stored, stored.UID()
 			return nil
