@@ -37,14 +37,6 @@ func NewClient(config *rest.Config) (*Client, error) {
 	return &Client{config: config, conn: conn}, nil
 }
 
-// Connect starts to open the connection, for an operation that is likely to follow. With a credential plugin
-// it does nothing, as that might run for nothing, and might prompt.
-func (c *Client) Connect(ctx context.Context) {
-	if c.config.ExecProvider == nil && c.config.AuthProvider == nil {
-		c.conn.Connect(ctx)
-	}
-}
-
 func (c *Client) lock(ctx context.Context, app App) (release func(), err error) {
 	turn, _ := c.turns.LoadOrStore(app, &parallel.Mutex{})
 	return turn.(*parallel.Mutex).Lock(ctx)

@@ -163,7 +163,7 @@ func (r *removal) remove(ctx context.Context, st *step) error {
 	var lingering object.Object
 	err := r.writing(ctx, func(ctx context.Context) (err error) {
 		r.logf("%s: deleting", st.key)
-		lingering, err = r.conn.Delete(ctx, st.ref, st.live.UID())
+		lingering, err = r.conn.Delete(ctx, st.ref, cluster.DeleteOptions{UID: st.live.UID()})
 		return err
 	})
 	if err == nil && lingering != nil && r.waits(st.live) {

@@ -119,7 +119,7 @@ func (w *writer) Delete(ctlres.Resource) error {
 		return w.fail(err)
 	}
 	d.logf("%s: replacing", st.key)
-	lingering, err := d.conn.Delete(w.ctx, st.ref, st.live.UID())
+	lingering, err := d.conn.Delete(w.ctx, st.ref, cluster.DeleteOptions{UID: st.live.UID()})
 	if lingering != nil {
 		err = d.awaitGone(w.ctx, st, lingering)
 	}

@@ -39,7 +39,7 @@ func TestBulkReplacesItsAttributesAndKeepsTheOthers(t *testing.T) {
 
 func TestUpgradeGivesWhatTheSDKAloneWould(t *testing.T) {
 	p := newSDKProvider()
-	server := kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p), provider: p}
+	server := kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p)}
 	valueType := p.ResourcesMap[kappType].CoreConfigSchema().ImpliedType()
 	for _, state := range []string{
 		`{"id": "a/b", "config_yaml": "a: \u00e9\n", "objects": {"ConfigMap/a.b": "r1"}, "diff_context": 3, "removed": true}`,

@@ -16,13 +16,6 @@ type inputs struct {
 	contents [][]byte
 }
 
-func (in inputs) size() (bytes int) {
-	for _, content := range in.contents {
-		bytes += len(content)
-	}
-	return bytes
-}
-
 func (c *kappConfig) readInputs(ctx context.Context) (inputs, error) {
 	files, err := source.Load(ctx, c.files, source.Options{Manifests: true})
 	if err != nil {

@@ -87,9 +87,6 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		return p.unknown("config_yaml_wo is not known until apply")
 	}
 
-	if !p.exists && p.stored == nil {
-		p.provider.warmUp(ctx, len(p.config.text)+in.size())
-	}
 	b, err := p.config.load(ctx, in)
 	if err != nil {
 		return err

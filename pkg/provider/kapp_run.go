@@ -19,8 +19,6 @@ import (
 
 // kappRun is what the carvel_kapp resources of one Terraform run share.
 type kappRun struct {
-	warm sync.Once
-
 	mu     sync.Mutex
 	client *kapp.Client
 	// claims holds, for each app that has been planned, the salt of its resource's ledger.
@@ -57,22 +55,6 @@ func (p *providerConfig) newKappClient() (*kapp.Client, error) {
 		return nil, err
 	}
 	return kapp.NewClient(config)
-}
-
-// slowToRead is the size of a state or of manifests from which reading them takes a good part of a round trip.
-const slowToRead = 32 << 10
-
-// warmUp lets the handshakes overlap with reading so many bytes. Its client is thrown away, as no use may follow
-// before the kubeconfig is rewritten. client-go hands the connection on only to one of the same server and certificates.
-func (p *providerConfig) warmUp(ctx context.Context, size int) {
-	if size < slowToRead || p.unknown {
-		return
-	}
-	p.run.warm.Do(func() {
-		if client, err := p.newKappClient(); err == nil {
-			client.Connect(ctx)
-		}
-	})
 }
 
 // claim refuses a second resource for one app. Terraform gives no address, but plans a resource twice only

@@ -19,7 +19,6 @@ import (
 // kappServer gives carvel_kapp what the SDK has no API for: private state, and warnings in a plan.
 type kappServer struct {
 	*schema.GRPCProviderServer
-	provider *schema.Provider
 }
 
 // exchange is what one call passes between the server and the resource's functions, in the context.
@@ -73,9 +72,6 @@ func (e *exchange) private() ([]byte, error) { return json.Marshal(privateState{
 func (s kappServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
 	if req.TypeName != kappType || len(req.RawState.JSON) == 0 {
 		return s.GRPCProviderServer.UpgradeResourceState(ctx, req)
-	}
-	if config, configured := s.provider.Meta().(*providerConfig); configured {
-		config.warmUp(ctx, len(req.RawState.JSON))
 	}
 	var attributes map[string]any
 	if err := kubejson.Unmarshal(req.RawState.JSON, &attributes); err != nil {

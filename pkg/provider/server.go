@@ -22,6 +22,5 @@ func NewServer(version string) (tfprotov5.ProviderServer, error) {
 }
 
 func sdkServer() tfprotov5.ProviderServer {
-	p := newSDKProvider()
-	return bulkServer{kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p), provider: p}}
+	return bulkServer{kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(newSDKProvider())}}
 }

@@ -23,13 +23,10 @@ func TestKappWritesWorkloadsOnceWithAChecksumThatKappAccepts(t *testing.T) {
 	const busy = `image: "example.com:5000/web", ports: [{containerPort: 80}], resources: {limits: {cpu: "0.5", memory: 2048Mi}},
   env: [{name: EMPTY, value: ""}, {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}],
   livenessProbe: {httpGet: {port: 80}, initialDelaySeconds: 0}, readinessProbe: {grpc: {port: 81}, periodSeconds: 3},`
-	withPod := func(manifest, fields string) string {
-		return strings.Replace(manifest, "containers:", fields+" containers:", 1)
-	}
 	manifests := []string{
 		namespace("NS-own"), crd("Widget", "Namespaced"), "{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}",
 		deployment("plain", "", ""),
-		withPod(deployment("busy", "replicas: 0, strategy: {rollingUpdate: {maxSurge: 2}},", busy), `serviceAccountName: robot,
+		withPodSpec(deployment("busy", "replicas: 0, strategy: {rollingUpdate: {maxSurge: 2}},", busy), `serviceAccountName: robot,
   initContainers: [{name: first, image: "init:1"}],
   volumes: [{name: a, configMap: {name: a}}, {name: b, secret: {secretName: b}}, {name: c, hostPath: {path: /c}}, {name: d, emptyDir: {}}],`),
 		deployment("recreated", "strategy: {type: Recreate},", `image: "web@sha256:`+strings.Repeat("0", 64)+`",`),
@@ -86,20 +83,13 @@ func TestKappLooksForANewAppsObjectsBesideDiscovery(t *testing.T) {
 	assert.Equal(t, "theirs", a.field("configmap/taken", ".data.a"))
 }
 
-// The first app is large enough for an early connection, and its precondition makes the apply visit it unchanged.
-func TestKappReadsARewrittenKubeconfigAfterAnEarlyConnection(t *testing.T) {
+// The first app's precondition makes the apply visit it unchanged.
+func TestKappReadsARewrittenKubeconfigAtItsFirstUse(t *testing.T) {
 	t.Parallel()
 	first, second := harness.SharedCluster(t), harness.SecondCluster(t)
-	a := newAppOn(t, first, harness.Terraform, configMap("large", "text: "+strings.Repeat("x", 40_000)))
+	a := newAppOn(t, first, harness.Terraform, configMap("first", ""))
 	second.Kubectl(t, "create", "namespace", a.ns)
-	var versions atomic.Int32
-	proxy := first.Proxy(t, cluster.ProxyOptions{Hook: func(r *http.Request) cluster.Fault {
-		if r.URL.Path == "/version" {
-			versions.Add(1)
-		}
-		return nil
-	}})
-	kubeconfig, err := os.ReadFile(proxy.Kubeconfig)
+	kubeconfig, err := os.ReadFile(first.Kubeconfig)
 	require.NoError(t, err)
 	a.Write("kubeconfig", string(kubeconfig))
 	a.Write("provider.tf", "provider \"carvel\" {\nkapp {\nkubeconfig { config_path = \"kubeconfig\" }\n}\n}")
@@ -111,7 +101,6 @@ lifecycle {
   }
 }`))
 	a.Apply()
-	assert.Positive(t, versions.Load())
 
 	a.Write("next.tf", fmt.Sprintf(`resource "terraform_data" "switch" {
   provisioner "local-exec" { command = "/bin/sleep 1; /bin/cp %s kubeconfig" }

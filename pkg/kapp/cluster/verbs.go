@@ -79,9 +79,11 @@ func (c *Conn) Update(ctx context.Context, t object.Type, obj object.Object, opt
 // MetadataEdit sets labels and annotations, and removes those whose value is nil.
 type MetadataEdit struct {
 	// UID keeps the edit off a newer object of the same name.
-	UID         string         `json:"uid"`
-	Labels      map[string]any `json:"labels,omitempty"`
-	Annotations map[string]any `json:"annotations,omitempty"`
+	UID string `json:"uid"`
+	// ResourceVersion, if set, makes the edit a conflict if the object has changed since.
+	ResourceVersion string         `json:"resourceVersion,omitempty"`
+	Labels          map[string]any `json:"labels,omitempty"`
+	Annotations     map[string]any `json:"annotations,omitempty"`
 }
 
 // EditMetadata applies the edit and returns the object as stored.
@@ -108,20 +110,32 @@ func (c *Conn) EditMetadata(ctx context.Context, ref object.Ref, edit MetadataEd
 				}
 			}
 		}
-		if obj, err = c.Update(ctx, ref.Type, obj, lenient); !IsConflict(err) {
+		obj.Map("metadata")["resourceVersion"] = cmp.Or(edit.ResourceVersion, obj.ResourceVersion())
+		if obj, err = c.Update(ctx, ref.Type, obj, lenient); !IsConflict(err) || edit.ResourceVersion != "" {
 			return obj, err
 		}
 	}
 }
 
-// Delete deletes the object with this UID and leaves its dependents to the garbage collector.
-// It returns the object's metadata if it lingers, and nil if it is gone.
-func (c *Conn) Delete(ctx context.Context, ref object.Ref, uid string) (object.Object, error) {
-	background := metav1.DeletePropagationBackground
-	body, err := json.Marshal(metav1.DeleteOptions{
-		PropagationPolicy: &background,
-		Preconditions:     metav1.NewUIDPreconditions(uid),
-	})
+// DeleteOptions say which object to delete, and how.
+type DeleteOptions struct {
+	UID string
+	// ResourceVersion, if set, makes the delete a conflict if the object has changed since.
+	ResourceVersion string
+	// Orphan keeps the object's dependents, which the garbage collector would otherwise delete.
+	Orphan bool
+}
+
+// Delete deletes an object. It returns the object's metadata if it lingers, and nil if it is gone.
+func (c *Conn) Delete(ctx context.Context, ref object.Ref, options DeleteOptions) (object.Object, error) {
+	sent := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: metav1.NewUIDPreconditions(options.UID)}
+	if options.ResourceVersion != "" {
+		sent.Preconditions.ResourceVersion = &options.ResourceVersion
+	}
+	if options.Orphan {
+		sent.PropagationPolicy = new(metav1.DeletePropagationOrphan)
+	}
+	body, err := json.Marshal(sent)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +145,7 @@ func (c *Conn) Delete(ctx context.Context, ref object.Ref, uid string) (object.O
 	case IsConflict(err), IsNotServed(err):
 		// Either the name now belongs to another object, or the object's CRD has gone.
 		current, getErr := c.Find(ctx, ref, MetadataOnly)
-		if getErr != nil || current.UID() != uid {
+		if getErr != nil || current.UID() != options.UID {
 			return nil, getErr
 		}
 		if current.Terminating() {

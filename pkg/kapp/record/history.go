@@ -58,7 +58,7 @@ type Entries []object.Object
 // Delete deletes the entries.
 func (e Entries) Delete(ctx context.Context, conn *cluster.Conn) error {
 	return parallel.Each(ctx, e, func(ctx context.Context, entry object.Object) error {
-		_, err := conn.Delete(ctx, object.ConfigMaps.Ref(entry.Namespace(), entry.Name()), entry.UID())
+		_, err := conn.Delete(ctx, object.ConfigMaps.Ref(entry.Namespace(), entry.Name()), cluster.DeleteOptions{UID: entry.UID()})
 		return err
 	})
 }

@@ -174,7 +174,7 @@ func (r *Record) UpToDate() bool {
 
 // Delete deletes the record.
 func (r *Record) Delete(ctx context.Context, conn *cluster.Conn) error {
-	if _, err := conn.Delete(ctx, r.Ref, r.UID); err != nil {
+	if _, err := conn.Delete(ctx, r.Ref, cluster.DeleteOptions{UID: r.UID}); err != nil {
 		return fmt.Errorf("deleting the app's record %s: %w", r.Ref, err)
 	}
 	return nil
