@@ -28,7 +28,8 @@ func Items(list object.Object) (items []any, isList bool) {
 }
 
 func (r *reader) items(items []any, n *yaml.Node) ([]Object, error) {
-	nodes := itemNodes(n)
+	// Items that come from an alias have no nodes here.
+	nodes := nodeAt(n, "items").Content
 	var objects []Object
 	for i, item := range items {
 		if item == nil {
@@ -45,14 +46,4 @@ func (r *reader) items(items []any, n *yaml.Node) ([]Object, error) {
 		objects = append(objects, some...)
 	}
 	return objects, nil
-}
-
-// itemNodes finds no nodes for items that come from an alias.
-func itemNodes(list *yaml.Node) []*yaml.Node {
-	for i := len(list.Content) - 2; i >= 0; i -= 2 {
-		if list.Content[i].Value == "items" {
-			return list.Content[i+1].Content
-		}
-	}
-	return nil
 }

@@ -123,7 +123,7 @@ func (r *reader) mapping(n *yaml.Node, depth int) (map[string]any, error) {
 		size := len(m)
 		m[key] = value
 		if len(m) == size && !merged[key] {
-			r.warnf(keyNode.Line, "key %q is given twice; the last one counts", key)
+			r.warnf(keyNode.Line, "%s", RepeatedKey(key, n.Content[i+1]))
 		}
 		delete(merged, key)
 	}

@@ -8,6 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 var apiVersionForm = regexp.MustCompile(`^([^/\s]+/)?[^/\s]+$`)
@@ -31,6 +33,11 @@ func (r *reader) objects(value any, n *yaml.Node) ([]Object, error) {
 	}
 	if err := validate(o); err != nil {
 		return nil, r.errorf(n.Line, "%w", err)
+	}
+	if o.Content.GroupKind() == object.Secret {
+		if err := r.checkSecret(o.Content, n); err != nil {
+			return nil, err
+		}
 	}
 	return []Object{o}, nil
 }

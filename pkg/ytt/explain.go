@@ -22,7 +22,7 @@ func (in *inputs) explain(message string) string {
 	case nonStringKey.MatchString(message):
 		var places []string
 		for _, input := range in.all {
-			if input.isValues || strings.Contains(string(input.data), "@data/values") {
+			if input.holdsValues() {
 				places = append(places, input.findings.nonStringKeys...)
 			}
 		}

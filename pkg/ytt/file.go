@@ -67,6 +67,10 @@ func (in *input) load() {
 
 func (in *input) isYAML() bool { return in.isValues || in.file.Type() == files.TypeYAML }
 
+func (in *input) holdsValues() bool {
+	return in.isValues || in.isYAML() && bytes.Contains(in.data, []byte("@data/values"))
+}
+
 func (in *input) isAnnotated() bool { return bytes.Contains(in.data, []byte("#@")) }
 
 // skipTemplating spares a file with no annotations two of ytt's three parses, those that search it

@@ -93,17 +93,21 @@ func (in *inspector) checkKeys(mapping *yaml.Node) {
 	type identity struct{ tag, value string }
 	seen := make(map[identity]bool, len(mapping.Content)/2)
 	for i := 0; i < len(mapping.Content); i += 2 {
-		key := mapping.Content[i]
+		key, value := mapping.Content[i], mapping.Content[i+1]
 		if key.Kind != yaml.ScalarNode || key.Tag == "!!merge" {
 			continue
 		}
 		id := identity{key.Tag, key.Value}
 		if seen[id] {
-			in.repeatedKeys = append(in.repeatedKeys, fmt.Sprintf("%s:%d: key %q is given twice; the last one counts", in.origin, key.Line, key.Value))
+			in.repeatedKeys = append(in.repeatedKeys, fmt.Sprintf("%s:%d: %s", in.origin, key.Line, manifest.RepeatedKey(key.Value, value)))
 		}
 		seen[id] = true
 		if key.Tag != "!!str" || key.Style == 0 && len(key.Value) <= len("yes") && oldBoolean.MatchString(key.Value) {
-			in.nonStringKeys = append(in.nonStringKeys, fmt.Sprintf("%s:%d: %s", in.origin, key.Line, key.Value))
+			name := key.Value
+			if manifest.IsEmptyNode(value) {
+				name = "a key with no value"
+			}
+			in.nonStringKeys = append(in.nonStringKeys, fmt.Sprintf("%s:%d: %s", in.origin, key.Line, name))
 		}
 	}
 }

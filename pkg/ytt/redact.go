@@ -1,7 +1,6 @@
 package ytt
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -10,13 +9,12 @@ import (
 
 	"carvel.dev/ytt/pkg/files"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/scrub"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
 )
 
 const (
-	hidden = "(sensitive)"
-	// Values at least this long are hidden even inside a longer word.
-	unmistakableLength = 8
+	hidden = scrub.Hidden
 	// The trace of an endless recursion has a line for every call.
 	maxErrorLines = 1000
 )
@@ -32,24 +30,26 @@ var (
 	// These parser errors quote input that never became a value.
 	parserQuote  = regexp.MustCompile("(anchor |!!\\w+ |Found |explicitly quoted: |invalid map key: )(['`].*['`]|\\S+ ?\\{.*)")
 	commentQuote = regexp.MustCompile(`(Failed to parse line \d+: )'.*':`)
+	// These functions quote their argument in pieces as short as a character, after a template may have changed it.
+	libraryParser = regexp.MustCompile(`\b(url|ip|json|yaml|toml|regexp|base64)\.\w+: `)
 )
 
 // redactor takes sensitive text out of ytt's errors, and leaves files, lines and keys.
 type redactor struct {
 	public  map[string]bool // by file name; false for a sensitive file
-	secrets secretSet
+	secrets *scrub.Set
 	unnamed []source.File // what ytt quotes without a name
 }
 
 func newRedactor(req Request, in *inputs) *redactor {
-	r := &redactor{public: map[string]bool{}, secrets: secretSet{}}
+	r := &redactor{public: map[string]bool{}, secrets: scrub.NewSet(shortestSecret)}
 	for _, value := range req.Values {
-		r.secrets.add(value)
+		r.secrets.Add(value)
 	}
 	for _, key := range slices.Sorted(maps.Keys(req.ValuesYAML)) {
 		value := req.ValuesYAML[key]
-		r.secrets.add(value)
-		r.secrets.addYAML([]byte(value))
+		r.secrets.AddWhole(value)
+		addYAML(r.secrets.Add, []byte(value))
 		r.unnamed = append(r.unnamed, source.File{Name: yamlValueName(key), Data: []byte(oneKeyPerLine(value))})
 	}
 	for _, input := range in.all {
@@ -62,23 +62,26 @@ func newRedactor(req Request, in *inputs) *redactor {
 		}
 		switch {
 		case !input.sensitive:
+		case input.holdsValues():
+			addYAML(r.secrets.Add, input.data)
+			addLiterals(r.secrets.Add, string(input.data), "#@")
 		case input.isYAML():
-			r.secrets.addYAML(input.data)
-			r.secrets.addLiterals(string(input.data), "#@")
+			addYAML(r.secrets.AddWhole, input.data)
+			addLiterals(r.secrets.Add, string(input.data), "#@")
 		case input.file.IsLibrary():
-			r.secrets.addLiterals(string(input.data), "")
+			addLiterals(r.secrets.Add, string(input.data), "")
 		default:
-			r.secrets.add(string(input.data))
-			r.secrets.addLiterals(string(input.data), "(@")
+			r.secrets.AddWhole(string(input.data))
+			addLiterals(r.secrets.Add, string(input.data), "(@")
 		}
 	}
 	return r
 }
 
 func (r *redactor) redact(message string) string {
-	scrub := r.scrubber(message)
 	lines := strings.Split(strings.TrimSpace(message), "\n")
 	lines = lines[:min(len(lines), maxErrorLines)]
+	hide := r.scrubber(strings.Join(lines, "\n"))
 	var header string
 	var inValue bool
 	for i, line := range lines {
@@ -104,7 +107,7 @@ func (r *redactor) redact(message string) string {
 		if m := schemaHeader.FindStringSubmatch(line); m != nil {
 			header = m[1]
 		}
-		lines[i] = scrub(line)
+		lines[i] = hide(line)
 	}
 	lines = slices.DeleteFunc(slices.Compact(lines), func(line string) bool { return line == ":" })
 	return strings.Join(lines, "\n")
@@ -143,10 +146,10 @@ func (r *redactor) sourceLine(file, text string) string {
 // scrubber returns a function that hides the secrets in one of message's lines.
 func (r *redactor) scrubber(message string) func(string) string {
 	absent := func(s string) bool { return !strings.Contains(message, s) }
-	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-	secrets := slices.DeleteFunc(slices.SortedFunc(maps.Keys(r.secrets), longestFirst), absent)
+	secrets := r.secrets.In(message)
 	names := slices.DeleteFunc(slices.Collect(maps.Keys(r.public)), absent)
-	quotesSensitive := len(r.secrets) > 0 || slices.Contains(slices.Collect(maps.Values(r.public)), false)
+	hasSensitive := !r.secrets.Empty() || slices.Contains(slices.Collect(maps.Values(r.public)), false)
+	quotesSensitive := hasSensitive
 	// A message about a public file's syntax quotes only that file.
 	if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !r.public[name] }) && !strings.Contains(message, "decode:") {
 		quotesSensitive = false
@@ -157,43 +160,20 @@ func (r *redactor) scrubber(message string) func(string) string {
 			line = parserQuote.ReplaceAllString(line, "${1}"+hidden)
 			line = commentQuote.ReplaceAllString(line, "${1}"+hidden+":")
 		}
-		var out strings.Builder
-		for at := 0; at < len(line); {
-			secret, place := matchSecret(line, at, secrets), matchPlace(line[at:], names)
-			if secret > place {
-				out.WriteString(hidden)
-				at += secret
-				continue
-			}
-			place = max(place, 1)
-			out.WriteString(line[at : at+place])
-			at += place
+		if at := libraryParser.FindStringIndex(line); at != nil && hasSensitive {
+			line = line[:at[1]] + scrub.Quote.ReplaceAllLiteralString(line[at[1]:], hidden)
 		}
-		return out.String()
+		return secrets.Hide(line, places(line, names)...)
 	}
 }
 
-// matchSecret returns the length of the secret at line[at:], or 0.
-func matchSecret(line string, at int, secrets []string) int {
-	for _, secret := range secrets {
-		if strings.HasPrefix(line[at:], secret) &&
-			(len(secret) >= unmistakableLength || !isWordByte(line, at-1) && !isWordByte(line, at+len(secret))) {
-			return len(secret)
-		}
-	}
-	return 0
-}
-
-// matchPlace returns the length of the file name and line number that start text, or 0.
-func matchPlace(text string, names []string) int {
+// places returns the file names in a line, each with the line number that follows it.
+func places(line string, names []string) (found []string) {
 	for _, name := range names {
-		if rest, ok := strings.CutPrefix(text, name); ok {
-			return len(text) - len(strings.TrimLeft(strings.TrimPrefix(rest, ":"), "0123456789"))
+		for _, rest := range strings.Split(line, name)[1:] {
+			after := strings.TrimLeft(strings.TrimPrefix(rest, ":"), "0123456789")
+			found = append(found, name+strings.TrimSuffix(rest, after))
 		}
 	}
-	return 0
-}
-
-func isWordByte(line string, at int) bool {
-	return at >= 0 && at < len(line) && ('a' <= line[at]|0x20 && line[at]|0x20 <= 'z' || '0' <= line[at] && line[at] <= '9')
+	return found
 }

@@ -2,6 +2,7 @@ package ytt
 
 import (
 	"context"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -77,4 +78,36 @@ func TestNoValueShowsHoweverItIsSpelt(t *testing.T) {
 		require.Error(t, err)
 		require.NotContains(t, err.Error(), core)
 	})
+}
+
+func TestNoPieceOfAValueShows(t *testing.T) {
+	call := func(module, expression string) string {
+		return loadData + fmt.Sprintf("#@ load(\"@ytt:%s\", %[1]q)\n#@ pw = data.values.pw\na: #@ %s\n", module, expression)
+	}
+	inTree(t, texts{
+		"url.yml":     call("url", `url.parse("postgres://app:" + pw + "@db:port/app")`),
+		"escaped.yml": call("url", `url.parse("postgres://app:" + url.query_param_value_encode(pw) + "@db:port/app")`),
+		"failed.yml":  call("url", `fail("bad " + url.path_segment_encode(pw))`),
+		"basic.yml":   call("base64", `fail(base64.decode(base64.encode("me:" + pw)))`),
+		"json.yml":    call("json", `json.decode(pw)`),
+		"toml.yml":    call("toml", `toml.decode(pw)`),
+		"ip.yml":      call("ip", `ip.parse_cidr(pw)`),
+		"regexp.yml":  call("regexp", `regexp.match("(" + pw, "")`),
+		"schema.yml":  "#@data/values-schema\n---\npw: a\n",
+	})
+	requireHidden := func(req Request, place string) {
+		t.Helper()
+		_, err := Render(t.Context(), req)
+		require.ErrorContains(t, err, place)
+		assert.NotRegexp(t, "[QZ]|77", err.Error())
+	}
+	for _, file := range []string{"url.yml", "escaped.yml", "failed.yml", "basic.yml", "json.yml", "toml.yml", "ip.yml", "regexp.yml"} {
+		for _, password := range []string{"Q/Z77", "QZ#QZ77", "QZ?Z", "Q%ZZ77", "Q%2FZ77", "QZ Q@Z/77"} {
+			requireHidden(Request{Files: []string{file}, Values: texts{"pw": password}}, file+":4")
+		}
+	}
+	for _, values := range []string{"{pw: ab,QZ77!}", "{pw: ab,7777}"} {
+		requireHidden(Request{Files: []string{"schema.yml"}, DataValues: []string{values}}, "data_values[0]")
+	}
+	assert.NotContains(t, fmt.Sprint(render(t, Request{ConfigYAML: "{a: b,QZ77, c: b,QZ77}"}).Warnings), "QZ77")
 }

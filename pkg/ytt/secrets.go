@@ -1,16 +1,17 @@
 package ytt
 
 import (
-	"encoding/base64"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/manifest"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/scrub"
 )
 
-// minSecretLength leaves out values that cannot be told from the words and counts of a message.
-const minSecretLength = 3
+var shortestSecret = scrub.Shortest{Value: 3, Line: 3, InWord: 8}
 
 var (
 	stringLiteral = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`)
@@ -18,44 +19,30 @@ var (
 	publicLiteral = regexp.MustCompile(`(\bload\(.*|(\bfail|\bread|\blibrary\.get|@schema/validation |@assert/validate )\(|\bby=)\s*$`)
 )
 
-// secretSet holds the texts that no error may show.
-type secretSet map[string]bool
-
-// add notes a value, and the forms in which a message is likely to give it.
-func (s secretSet) add(value string) {
-	quoted := strconv.Quote(value)
-	forms := append(strings.Split(value, "\n"), quoted[1:len(quoted)-1])
-	if len(value) >= minSecretLength {
-		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(value)))
-	}
-	for _, form := range forms {
-		if form = strings.TrimSpace(form); len(form) >= minSecretLength {
-			s[form] = true
-		}
-	}
-}
-
-func (s secretSet) addYAML(data []byte) {
+// addYAML passes the values in YAML text to add.
+func addYAML(add func(string), data []byte) {
 	for root, err := range syntax(data) {
 		if err == nil {
-			s.addScalars(root)
+			addScalars(add, root)
 		}
 	}
 }
 
-func (s secretSet) addScalars(n *yaml.Node) {
+func addScalars(add func(string), n *yaml.Node) {
 	if n.Kind == yaml.ScalarNode && n.Tag != "!!bool" && n.Tag != "!!null" {
-		s.add(n.Value)
+		add(n.Value)
 	}
 	for i, child := range n.Content {
-		if n.Kind != yaml.MappingNode || i%2 == 1 {
-			s.addScalars(child)
+		isKey := n.Kind == yaml.MappingNode && i%2 == 0
+		// In {password: ab,cd}, the second key is the rest of the value.
+		if !isKey || n.Style == yaml.FlowStyle && manifest.IsEmptyNode(n.Content[i+1]) {
+			addScalars(add, child)
 		}
 	}
 }
 
-// addLiterals notes the strings in Starlark code, which starts at marker.
-func (s secretSet) addLiterals(text, marker string) {
+// addLiterals passes to add the strings in Starlark code, which starts at marker.
+func addLiterals(add func(string), text, marker string) {
 	for line := range strings.Lines(text) {
 		start := strings.Index(line, marker)
 		if start < 0 {
@@ -67,9 +54,9 @@ func (s secretSet) addLiterals(text, marker string) {
 			if isKey && !strings.Contains(code, "if ") || publicLiteral.MatchString(code[:at[0]]) {
 				continue
 			}
-			s.add(literal[1 : len(literal)-1])
+			add(literal[1 : len(literal)-1])
 			if value, err := strconv.Unquote(literal); err == nil {
-				s.add(value)
+				add(value)
 			}
 		}
 	}

@@ -123,3 +123,18 @@ func TestAShortSecretIsHiddenOnlyWhereItIsQuoted(t *testing.T) {
 	masker.Learn(secret)
 	assert.Equal(t, "unable to use (sensitive)", masker.About(secret, `unable to use "ab"`))
 }
+
+func TestAboutHidesPiecesOfASecretAndKeepsNames(t *testing.T) {
+	secret := parse(t, `{apiVersion: v1, kind: Secret, metadata: {name: orders-db2},
+  stringData: {url: "postgres://app:Qz/7+Zq9x@orders-db2/app", password: ab,cd!}}`)
+	masker := mask.NewText(true)
+	masker.Learn(secret)
+	for message, want := range map[string]string{
+		`denied: invalid port ":Qz" after host`:             `denied: invalid port "(sensitive)" after host`,
+		`denied: Qz%2F7%2BZq9x is weak`:                     `denied: (sensitive) is weak`,
+		`data[cd!]: Invalid value: "cd!": not a key`:        `data[(sensitive)]: Invalid value: (sensitive): not a key`,
+		`Secret/orders-db2: secrets "orders-db2" is locked`: `Secret/orders-db2: secrets "orders-db2" is locked`,
+	} {
+		assert.Equal(t, want, masker.About(secret, message))
+	}
+}

@@ -1,22 +1,27 @@
 package mask
 
 import (
-	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/scrub"
 )
 
 // Hidden stands in for a value in a message.
-const Hidden = "(sensitive)"
+const Hidden = scrub.Hidden
+
+var (
+	shortestSecret  = scrub.Shortest{Value: 4, Line: 8, InWord: 4}
+	shortestSetting = scrub.Shortest{Value: 6, Line: 8, InWord: 6}
+)
 
 // Text removes secret values from messages. It is safe for concurrent use.
 type Text struct {
@@ -25,20 +30,21 @@ type Text struct {
 
 	mu sync.Mutex
 	// objects are searched only once there is a message, which most runs never have.
-	objects  []object.Object
-	read     int
-	values   map[string]bool
-	replacer *strings.Replacer
+	objects []object.Object
+	read    int
+	values  *scrub.Set
+	// names are those of the objects, which a message needs even if a secret URL holds them too.
+	names []string
 }
 
 // NewText returns a masker that knows no values yet. Unless showValues is set, the settings of an object
 // count as secret in messages about it, as they may have come from sensitive variables.
 func NewText(showValues bool) *Text {
-	return &Text{showValues: showValues, values: map[string]bool{}}
+	return &Text{showValues: showValues, values: scrub.NewSet(shortestSecret)}
 }
 
 // Use adds an app's own mask rules. It comes before any use of the masker from several goroutines.
-func (t *Text) Use(fields Fields) { t.fields, t.read, t.replacer = fields, 0, nil }
+func (t *Text) Use(fields Fields) { t.fields, t.read = fields, 0 }
 
 // Learn adds the secret values of objects, which must not change afterwards.
 func (t *Text) Learn(objects ...object.Object) {
@@ -52,18 +58,35 @@ func (t *Text) Learn(objects ...object.Object) {
 func (t *Text) Clean(message string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	known := len(t.values)
-	for _, obj := range t.objects[t.read:] {
-		for _, secret := range t.fields.In(obj) {
-			if !isPublicAnnotation(secret) {
-				addScalars(t.values, secret.Value, 4)
+	if t.read < len(t.objects) {
+		for _, obj := range t.objects[t.read:] {
+			t.names = append(t.names, obj.Kind(), obj.Namespace(), obj.Name(), obj.ID().String(), obj.ID().Key(obj.Namespace()))
+			for _, secret := range t.fields.In(obj) {
+				t.add(secret)
 			}
 		}
+		slices.Sort(t.names)
+		t.names, t.read = slices.Compact(t.names), len(t.objects)
 	}
-	if t.read = len(t.objects); t.replacer == nil || len(t.values) > known {
-		t.replacer = replacerFor(t.values)
+	return t.values.Hide(message, t.names...)
+}
+
+func (t *Text) add(secret Secret) {
+	switch first, _ := secret.Path[0].AsKey(); {
+	case isPublicAnnotation(secret):
+	case first == "metadata":
+		// Annotations are mostly prose and names.
+		eachScalar(secret.Value, t.values.AddWhole)
+	default:
+		eachScalar(secret.Value, t.values.Add)
 	}
-	return t.replacer.Replace(message)
+}
+
+// strayKey returns the key of a secret map's entry if it may be the rest of a value, as in {password: ab,cd!}.
+func strayKey(secret Secret) (string, bool) {
+	key, isKey := secret.Path[len(secret.Path)-1].AsKey()
+	valid := len(validation.IsConfigMapKey(key)) == 0 || len(validation.IsQualifiedName(key)) == 0
+	return key, isKey && !valid && object.IsEmpty(secret.Value)
 }
 
 // isPublicAnnotation picks out annotations whose values are other tools' keywords and names, which
@@ -81,28 +104,44 @@ func (t *Text) About(obj object.Object, message string) string {
 	}
 	message = t.Clean(message)
 
-	short := map[string]bool{}
 	for _, secret := range secrets {
-		addScalars(short, secret.Value, 1)
-	}
-	for value := range short {
-		message = strings.ReplaceAll(message, strconv.Quote(value), Hidden)
+		eachScalar(secret.Value, func(value string) {
+			message = hideQuoted(message, value)
+			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
+				message = hideQuoted(message, string(decoded))
+			}
+		})
+		if key, stray := strayKey(secret); stray {
+			message = strings.ReplaceAll(hideQuoted(message, key), "["+key+"]", "["+Hidden+"]")
+		}
 	}
 	if t.showValues {
 		return message
 	}
-	settings := map[string]bool{}
-	addSettings(settings, obj)
-	return replacerFor(settings).Replace(message)
+	settings := scrub.NewSet(shortestSetting)
+	eachSetting(obj, func(value string) {
+		if value != obj.Name() && value != obj.Namespace() {
+			settings.AddWhole(value)
+		}
+	})
+	return settings.Hide(message)
 }
 
-// addSettings collects the free text of an object: not its names, images and keywords, without which a
+// hideQuoted hides a value however short it is.
+func hideQuoted(message, value string) string {
+	if value == "" {
+		return message
+	}
+	encoded := base64.StdEncoding.EncodeToString([]byte(value))
+	return strings.ReplaceAll(strings.ReplaceAll(message, strconv.Quote(value), Hidden), strconv.Quote(encoded), Hidden)
+}
+
+// eachSetting visits the free text of an object: not its names, images and keywords, without which a
 // message would say nothing.
-func addSettings(values map[string]bool, obj object.Object) {
-	const shortest = 6
-	addScalars(values, obj.Get("metadata", "annotations"), shortest)
+func eachSetting(obj object.Object, visit func(string)) {
+	eachScalar(obj.Get("metadata", "annotations"), visit)
 	if !object.BuiltIn(obj.GroupKind()) {
-		addScalars(values, obj["spec"], shortest)
+		eachScalar(obj["spec"], visit)
 	}
 	var walk func(value any)
 	walk = func(value any) {
@@ -110,7 +149,7 @@ func addSettings(values map[string]bool, obj object.Object) {
 		case map[string]any:
 			for key, child := range value {
 				if key == "value" || key == "data" || key == "binaryData" || key == "args" || key == "command" {
-					addScalars(values, child, shortest)
+					eachScalar(child, visit)
 				} else {
 					walk(child)
 				}
@@ -122,55 +161,23 @@ func addSettings(values map[string]bool, obj object.Object) {
 		}
 	}
 	walk(map[string]any(obj.Outline()))
-	delete(values, obj.Name())
-	delete(values, obj.Namespace())
 }
 
-// addScalars adds each scalar under a value in all the forms that a message may quote it in.
-func addScalars(values map[string]bool, value any, shortest int) {
+// eachScalar visits the texts and numbers under a value.
+func eachScalar(value any, visit func(string)) {
 	switch value := value.(type) {
 	case nil, bool:
 	case map[string]any:
 		for _, child := range value {
-			addScalars(values, child, shortest)
+			eachScalar(child, visit)
 		}
 	case []any:
 		for _, child := range value {
-			addScalars(values, child, shortest)
+			eachScalar(child, visit)
 		}
 	default:
-		texts := []string{fmt.Sprint(value)}
-		if decoded, err := base64.StdEncoding.DecodeString(texts[0]); err == nil {
-			texts = append(texts, string(decoded))
-		}
-		for _, text := range texts {
-			if len(text) < shortest {
-				continue
-			}
-			quoted := strconv.Quote(text)
-			asJSON, _ := json.Marshal(text)
-			for _, form := range []string{
-				text, base64.StdEncoding.EncodeToString([]byte(text)), quoted[1 : len(quoted)-1], string(asJSON[1 : len(asJSON)-1]),
-			} {
-				values[form] = true
-			}
-			for line := range strings.Lines(text) {
-				if line = strings.TrimSpace(line); len(line) >= max(shortest, 8) || line == strings.TrimSpace(text) && len(line) >= shortest {
-					values[line] = true
-				}
-			}
-		}
+		visit(fmt.Sprint(value))
 	}
-}
-
-func replacerFor(values map[string]bool) *strings.Replacer {
-	// Longest first, so that a value that starts with another is hidden whole.
-	sorted := slices.SortedFunc(maps.Keys(values), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	pairs := make([]string, 0, 2*len(sorted))
-	for _, value := range sorted {
-		pairs = append(pairs, value, Hidden)
-	}
-	return strings.NewReplacer(pairs...)
 }
 
 var (

@@ -1,0 +1,9 @@
+package scrub_test
+
+import (
+	"testing"
+
+	"github.com/carvel-dev/terraform-provider-carvel/test/property"
+)
+
+func TestMain(m *testing.M) { property.Main(m, 300) }
