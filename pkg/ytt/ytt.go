@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"carvel.dev/ytt/pkg/cmd/template"
 	"carvel.dev/ytt/pkg/version"
 	_ "carvel.dev/ytt/pkg/yttlibraryext" // registers @ytt:toml
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/starlock"
 )
 
 // Version is the ytt release that is linked in.
@@ -69,7 +73,7 @@ func Render(ctx context.Context, req Request) (*Result, error) {
 		return nil, err
 	}
 
-	result, err := supervise(ctx, func() (*Result, error) {
+	result, err := starlock.Run(ctx, in.job(), func() (*Result, error) {
 		var ui warningsUI
 		out := opts.RunWithFiles(template.Input{Files: in.templates}, &ui)
 		if out.Err != nil {
@@ -81,11 +85,15 @@ func Render(ctx context.Context, req Request) (*Result, error) {
 		}
 		return result, err
 	})
+	_, ranAway := errors.AsType[*starlock.RunawayError](err)
+	panicked, _ := errors.AsType[*parallel.PanicError](err)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case errors.Is(err, errTimeLimit):
+	case ranAway:
 		return nil, err
+	case panicked != nil:
+		return nil, in.explainPanic(panicked)
 	case err != nil:
 		// A new error, so that nothing can unwrap the original.
 		return nil, errors.New(in.explain(newRedactor(req, in).redact(err.Error())))
@@ -95,6 +103,16 @@ func Render(ctx context.Context, req Request) (*Result, error) {
 	}
 	result.Warnings = append(in.warnings(), result.Warnings...)
 	return result, nil
+}
+
+// job gives a run memory for the several trees that ytt makes of each file.
+func (in *inputs) job() starlock.Job {
+	const memoryPerByte = 200
+	job := starlock.Job{Name: "ytt", Time: 10 * time.Minute, Memory: starlock.BaseMemory}
+	for _, input := range in.all {
+		job.Memory += memoryPerByte * uint64(len(input.data))
+	}
+	return job
 }
 
 // warningsUI drops ytt's debug output, which is every value and template in full.

@@ -8,14 +8,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
-
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/starlock"
 )
 
 const loadData = "#@ load(\"@ytt:data\", \"data\")\n"
@@ -219,26 +216,4 @@ func TestTwentyRendersAtOnce(t *testing.T) {
 		})
 	}
 	renders.Wait()
-}
-
-func TestARunThatNeverEndsLetsOthersGoOn(t *testing.T) {
-	defer func(limit time.Duration) { lockLimit = limit }(lockLimit)
-	lockLimit = time.Millisecond
-	ctx, cancel := context.WithCancel(t.Context())
-	started, stopped := make(chan struct{}), make(chan error)
-	go func() {
-		_, err := supervise(ctx, func() (*Result, error) {
-			close(started)
-			<-t.Context().Done()
-			return &Result{}, nil
-		})
-		stopped <- err
-	}()
-	<-started
-
-	release, err := starlock.Acquire(t.Context())
-	require.NoError(t, err)
-	release()
-	cancel()
-	require.ErrorIs(t, <-stopped, context.Canceled)
 }

@@ -2,6 +2,8 @@ package rules
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	ctlcap "carvel.dev/kapp/pkg/kapp/clusterapply"
@@ -10,7 +12,6 @@ import (
 	ctlresm "carvel.dev/kapp/pkg/kapp/resourcesmisc"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/starlock"
 )
 
 // Associated finds the objects that a workload made, for the few readiness rules that look at them.
@@ -21,15 +22,22 @@ type Readiness = ctlresm.DoneApplyState
 
 // Ready applies kapp's readiness rules to a live object. associated may be nil.
 func (r *Rules) Ready(ctx context.Context, live object.Object, ignoreFailingAPIs bool, associated Associated) (Readiness, error) {
-	res, waitRules := live.Resource(), r.own.WaitRules()
-	if slices.ContainsFunc(waitRules, func(rule ctlconf.WaitRule) bool { return rule.Ytt != nil }) {
-		release, err := starlock.Acquire(ctx)
-		if err != nil {
-			return Readiness{}, err
-		}
-		defer release()
-	}
+	waitRules := r.own.WaitRules()
 	factory := ctlcap.NewConvergedResourceFactory(waitRules, ctlcap.ConvergedResourceFactoryOpts{IgnoreFailingAPIServices: ignoreFailingAPIs})
-	state, _, err := factory.New(res, associated).IsDoneApplying()
-	return state, err
+	// The first rule that matches decides.
+	i := slices.IndexFunc(waitRules, func(rule ctlconf.WaitRule) bool { return rule.ResourceMatcher().Matches(live.Resource()) })
+	if i < 0 || waitRules[i].Ytt == nil {
+		state, _, err := factory.New(live.Resource(), associated).IsDoneApplying()
+		return state, err
+	}
+	// The rule gets a copy, since it may outlast this call.
+	subject := factory.New(live.Copy().Resource(), nil)
+	return runRule(ctx, r, fmt.Sprintf("waitRules[%d]", i), func() (Readiness, error) {
+		state, _, err := subject.IsDoneApplying()
+		// kapp gives a rule's own failure as a verdict on the object.
+		if state.TerminallyFailed() && recursion.MatchString(state.Message) {
+			err = errors.New(state.Message)
+		}
+		return state, err
+	})
 }

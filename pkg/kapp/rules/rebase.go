@@ -1,7 +1,10 @@
 package rules
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 
 	ctlconf "carvel.dev/kapp/pkg/kapp/config"
@@ -10,41 +13,74 @@ import (
 	"carvel.dev/kapp/pkg/kapp/yttresmod"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/starlock"
 )
 
 // Rebase returns the rules that carry fields of a live object into its update.
 func (r *Rules) Rebase(ctx context.Context) []ctlres.ResourceModWithMultiple {
 	mods := slices.Clone(r.rebase())
-	defaultOverlay := true
 	for i, mod := range mods {
-		if overlay, ok := mod.(yttresmod.OverlayContractV1Mod); ok {
-			mods[i] = lockedOverlay{OverlayContractV1Mod: overlay, ctx: ctx, forServiceAccounts: defaultOverlay}
-			defaultOverlay = false
+		if o, ok := mod.(overlay); ok {
+			o.ctx = ctx
+			mods[i] = o
 		}
 	}
 	return mods
 }
 
-// lockedOverlay runs a ytt rebase rule under the process's Starlark lock.
-type lockedOverlay struct {
+func (r *Rules) rebaseMods() []ctlres.ResourceModWithMultiple {
+	mods := both(r, ctlconf.Conf.RebaseMods)
+	names := r.overlayNames()
+	first := true
+	for i, mod := range mods {
+		if contract, ok := mod.(yttresmod.OverlayContractV1Mod); ok {
+			name := cmp.Or(names[contract.OverlayYAML], "a rebase rule")
+			mods[i] = overlay{OverlayContractV1Mod: contract, rules: r, name: name, forServiceAccounts: first}
+			first = false
+		}
+	}
+	return mods
+}
+
+// overlayNames gives the place of each overlay by its text, as kapp does not tell which rule a mod is from.
+func (r *Rules) overlayNames() map[string]string {
+	names := map[string]string{}
+	for _, document := range r.Documents {
+		for i, rule := range document.Maps("rebaseRules") {
+			names[rule.Text("ytt", "overlayContractV1", "overlay.yml")] = fmt.Sprintf("rebaseRules[%d]", i)
+		}
+	}
+	return names
+}
+
+// overlay is a ytt rebase rule that runs within the limits on Starlark.
+type overlay struct {
 	yttresmod.OverlayContractV1Mod
-	ctx context.Context
+	ctx   context.Context
+	rules *Rules
+	name  string
 	// forServiceAccounts marks kapp's one default overlay, which only carries over references to secrets.
 	forServiceAccounts bool
 }
 
-func (o lockedOverlay) ApplyFromMultiple(res ctlres.Resource, sources map[ctlres.FieldCopyModSource]ctlres.Resource) error {
+func (o overlay) ApplyFromMultiple(res ctlres.Resource, sources map[ctlres.FieldCopyModSource]ctlres.Resource) error {
 	live := object.Object(sources[ctlres.FieldCopyModSourceExisting].UnstructuredObject())
 	if o.forServiceAccounts && !live.Has("secrets") && !live.Has("imagePullSecrets") {
 		return nil
 	}
-	release, err := starlock.Acquire(o.ctx)
-	if err != nil {
-		return err
+	// The rule gets copies, since it may outlast this call.
+	rebased, copies := res.DeepCopy(), maps.Clone(sources)
+	for name, source := range sources {
+		if source != nil {
+			copies[name] = source.DeepCopy()
+		}
 	}
-	defer release()
-	return o.OverlayContractV1Mod.ApplyFromMultiple(res, sources)
+	result, err := runRule(o.ctx, o.rules, o.name, func() (ctlres.Resource, error) {
+		return rebased, o.OverlayContractV1Mod.ApplyFromMultiple(rebased, copies)
+	})
+	if err == nil {
+		res.DeepCopyIntoFrom(result)
+	}
+	return err
 }
 
 // Differ returns kapp's own diffing. The checksum in an object's history has to come from it with no

@@ -36,6 +36,8 @@ type Rules struct {
 	Documents []object.Object
 	own       ctlconf.Conf
 	rebase    func() []ctlres.ResourceModWithMultiple
+	// runaways holds an error by the name of each Starlark rule that has passed a limit.
+	runaways sync.Map
 }
 
 // IsConfigMap reports whether an object is deployed and configures kapp too.
@@ -44,9 +46,7 @@ func IsConfigMap(obj object.Object) bool { return obj.Labels().Has("kapp.k14s.io
 // New reads Config documents, and ConfigMaps that are labelled as holding one.
 func New(documents []object.Object) (*Rules, error) {
 	r := &Rules{Documents: documents}
-	r.rebase = sync.OnceValue(func() []ctlres.ResourceModWithMultiple {
-		return both(r, ctlconf.Conf.RebaseMods)
-	})
+	r.rebase = sync.OnceValue(r.rebaseMods)
 	err := parallel.Safely(func() (err error) {
 		var resources []ctlres.Resource
 		for _, document := range documents {
@@ -56,7 +56,7 @@ func New(documents []object.Object) (*Rules, error) {
 			return err
 		}
 		r.exercise()
-		return nil
+		return r.check()
 	})
 	// kapp refuses a malformed rule by a panic with a text, which tells of nothing but the Config.
 	if panicked, ok := errors.AsType[*parallel.PanicError](err); ok {
