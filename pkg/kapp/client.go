@@ -1,31 +1,31 @@
+// Package kapp deploys, refreshes, inspects and deletes apps. Each verb observes the cluster, has the plan
+// decide, and applies that. What it returns holds no secret.
 package kapp
 
 import (
 	"context"
-	"fmt"
+	"crypto/rand"
+	"strconv"
 	"sync"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/apply"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/observe"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/textdiff"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // Client works on the apps of one cluster. It is safe for concurrent use.
 type Client struct {
-	config *rest.Config
-	conn   *cluster.Conn
-
-	identifying parallel.Mutex
-	identity    *ledger.Cluster
-
-	// turns holds a *parallel.Mutex by App, so that a create and a delete of one app never interleave.
-	turns sync.Map
-	// diffed holds, by App, the *deployment of a Diff that has just ended.
-	diffed sync.Map
+	cluster *observe.Cluster
+	// locks holds a *parallel.Mutex by app, so that a create and a delete of one app never interleave.
+	locks sync.Map
 }
 
 // NewClient sends no request.
@@ -34,26 +34,126 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{config: config, conn: conn}, nil
+	return &Client{cluster: &observe.Cluster{Conn: conn}}, nil
 }
 
-func (c *Client) lock(ctx context.Context, app App) (release func(), err error) {
-	turn, _ := c.turns.LoadOrStore(app, &parallel.Mutex{})
-	return turn.(*parallel.Mutex).Lock(ctx)
+// Request is what each verb takes.
+type Request struct {
+	plan.Spec
+	// Progress, if set, gets a line for each thing that is done or awaited.
+	Progress func(line string)
+	// Diff, if set, asks for Report.Diff.
+	Diff *textdiff.Options
 }
 
-func (c *Client) identify(ctx context.Context) (ledger.Cluster, error) {
-	release, err := c.identifying.Lock(ctx)
-	if err != nil {
-		return ledger.Cluster{}, err
-	}
-	defer release()
-	if c.identity == nil {
-		system, err := c.conn.Get(ctx, object.Namespaces.Ref("", "kube-system"), cluster.MetadataOnly)
-		if err != nil && !apierrors.IsForbidden(err) {
-			return ledger.Cluster{}, fmt.Errorf("identifying the cluster: %w", err)
+// Result is what state is to hold.
+type Result struct {
+	// Gone means that nothing of the app is left in the cluster that it was deployed to.
+	Gone    bool
+	Objects map[string]string
+	// Ledger is nil unless it has changed.
+	Ledger *ledger.Ledger
+}
+
+// operate runs one verb on one app.
+func (c *Client) operate(ctx context.Context, req Request, verb func(*reporter, plan.Spec) error) (Report, error) {
+	req.Fresh = plan.Fresh{Label: record.NewLabel(), Salt: rand.Text(), SealKey: rand.Text(), Nonce: strconv.FormatInt(time.Now().UnixNano(), 10)}
+	r := newReporter(req)
+	return r.conclude(ctx, parallel.Safely(func() error {
+		lock, _ := c.locks.LoadOrStore(req.App, &parallel.Mutex{})
+		release, err := lock.(*parallel.Mutex).Lock(ctx)
+		if err != nil {
+			return err
 		}
-		c.identity = &ledger.Cluster{Server: c.conn.Server(), UID: system.UID()}
+		defer release()
+		return verb(r, req.Spec)
+	}))
+}
+
+// Refresh compares an app in the cluster with what was last deployed. It writes nothing.
+func (c *Client) Refresh(ctx context.Context, req Request) (result Result, _ Report, _ error) {
+	report, err := c.operate(ctx, req, func(r *reporter, spec plan.Spec) error {
+		snapshot, err := c.cluster.Refresh(ctx, spec)
+		if err != nil {
+			return err
+		}
+		r.observed(snapshot)
+		status, err := plan.Refresh(ctx, spec, snapshot)
+		if status != nil {
+			r.planned(status.Secrets, status.Warnings)
+			result = Result{Gone: status.Gone, Objects: status.Objects, Ledger: status.Ledger}
+		}
+		return err
+	})
+	return result, report, err
+}
+
+// Check does all of a deploy up to its first write. An Error that is Refused says that a deploy would now be.
+func (c *Client) Check(ctx context.Context, req Request) (Report, error) {
+	return c.operate(ctx, req, func(r *reporter, spec plan.Spec) error {
+		cs, err := c.planDeploy(ctx, r, spec)
+		if err == nil && spec.New {
+			for _, removal := range cs.Removals {
+				r.Warn("Taking over this app prunes objects that the manifests lack", removal, "")
+			}
+		}
+		return err
+	})
+}
+
+// Deploy applies the bundle in order, waits until it is ready, and prunes. All refusals that can be foreseen
+// come before the first write.
+func (c *Client) Deploy(ctx context.Context, req Request) (result Result, _ Report, _ error) {
+	report, err := c.operate(ctx, req, func(r *reporter, spec plan.Spec) error {
+		cs, err := c.planDeploy(ctx, r, spec)
+		if err != nil {
+			return err
+		}
+		journal, err := apply.Deploy(ctx, c.cluster, cs, r)
+		r.applied(journal)
+		if err == nil {
+			result.Ledger, result.Objects = cs.Outcome(journal.Upserts, journal.Record)
+		}
+		return err
+	})
+	return result, report, err
+}
+
+func (c *Client) planDeploy(ctx context.Context, r *reporter, spec plan.Spec) (*plan.ChangeSet, error) {
+	snapshot, err := c.cluster.Deploy(ctx, spec)
+	if err != nil {
+		return nil, err
 	}
-	return *c.identity, nil
+	r.observed(snapshot)
+	cs, err := plan.Deploy(ctx, spec, snapshot)
+	if cs != nil {
+		r.planned(cs.Secrets, cs.Warnings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return cs, r.printDiff(ctx, cs)
+}
+
+// Delete deletes an app's objects in order, waits for what they made to go too, and deletes the record last.
+func (c *Client) Delete(ctx context.Context, req Request) (Report, error) {
+	return c.operate(ctx, req, func(r *reporter, spec plan.Spec) error {
+		defer c.cluster.Conn.Deleting()()
+		snapshot, swept, err := c.cluster.Destroy(ctx, spec)
+		if err != nil {
+			return err
+		}
+		r.observed(snapshot)
+		cs, err := plan.Destroy(spec, snapshot)
+		if err != nil {
+			return err
+		}
+		r.planned(cs.Secrets, cs.Warnings)
+		if err := r.printDiff(ctx, cs); err != nil {
+			return err
+		}
+		journal, err := apply.Destroy(ctx, c.cluster, cs, swept, r)
+		r.applied(journal)
+		return err
+	})
 }

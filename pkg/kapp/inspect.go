@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // Inspection is the state of an app's objects, by key.
@@ -25,58 +24,45 @@ type Inspection struct {
 }
 
 // Inspect reads an app, whoever deployed it.
-func (c *Client) Inspect(ctx context.Context, app App) (Inspection, error) {
-	s := c.newSession(Common{App: app}, flags.Shared{})
+func (c *Client) Inspect(ctx context.Context, app record.App) (Inspection, error) {
 	result := Inspection{Addresses: map[string]string{}, Statuses: map[string]string{}}
-	_, err := s.conclude(parallel.Safely(func() error { return s.inspect(ctx, &result) }))
+	_, err := c.operate(ctx, Request{Spec: plan.Spec{App: app}}, func(r *reporter, spec plan.Spec) error {
+		snapshot, err := c.cluster.Refresh(ctx, spec)
+		if err != nil {
+			return err
+		}
+		if app.HasRecord() && snapshot.Record == nil {
+			return fmt.Errorf("there is no app %s in the cluster at %s", app, snapshot.Cluster.Server)
+		}
+		r.observed(snapshot)
+		return result.read(ctx, app, snapshot)
+	})
 	return result, err
 }
 
-func (s *session) inspect(ctx context.Context, result *Inspection) error {
-	if err := s.findRecord(ctx); err != nil {
-		return err
-	}
-	if s.hasRecord() {
-		if s.record == nil {
-			return fmt.Errorf("there is no app %s in the cluster at %s", s.App, s.conn.Server())
-		}
-		s.label = s.record.Label()
-	}
-	sc, err := s.widen(ctx, s.knownScope(), false)
-	if err != nil {
-		return err
-	}
-	listed := s.newListing(cluster.Whole)
-	if err := listed.cover(ctx, sc); err != nil {
-		return err
-	}
-	if err := listed.requireSight(); err != nil {
-		return err
-	}
+func (in *Inspection) read(ctx context.Context, app record.App, snapshot *plan.Snapshot) error {
 	defaults, err := rules.New(nil)
 	if err != nil {
 		return err
 	}
-
-	result.Ready = s.record == nil || !s.record.Unfinished()
-	for _, f := range listed.objects.sorted() {
-		if !f.obj.Deployed() {
+	in.Ready = snapshot.Record == nil || !snapshot.Record.Unfinished()
+	for _, live := range snapshot.Labelled.Sorted() {
+		if !live.Deployed() {
 			continue
 		}
-		verdict, err := ready.Judge(ctx, defaults, ready.Subject{Live: f.obj})
+		verdict, err := ready.Judge(ctx, defaults, ready.Subject{Live: live.Object})
 		if err != nil {
 			return err
 		}
-		result.Ready = result.Ready && (verdict.State == ready.Ready || f.obj.Annotations().Has(object.DisableWait))
-
-		key := f.ref.ID().UniqueKey(s.App.Namespace, func(key string) bool { return result.Statuses[key] != "" })
-		status, err := json.Marshal(f.obj.Ensure("status"))
+		in.Ready = in.Ready && (verdict.State == ready.Ready || live.Annotations().Has(object.DisableWait))
+		key := live.Ref.ID().UniqueKey(app.Namespace, func(key string) bool { return in.Statuses[key] != "" })
+		status, err := json.Marshal(live.Ensure("status"))
 		if err != nil {
 			return err
 		}
-		result.Statuses[key] = string(status)
-		if points := f.obj.Maps("status", "loadBalancer", "ingress"); len(points) > 0 {
-			result.Addresses[key] = cmp.Or(points[0].Text("hostname"), points[0].Text("ip"))
+		in.Statuses[key] = string(status)
+		if points := live.Maps("status", "loadBalancer", "ingress"); len(points) > 0 {
+			in.Addresses[key] = cmp.Or(points[0].Text("hostname"), points[0].Text("ip"))
 		}
 	}
 	return nil

@@ -1,22 +1,21 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 )
 
 const kappType = "carvel_kapp"
@@ -73,22 +72,14 @@ func (c kappCall) limit(ctx context.Context, operation string, patience time.Dur
 	return context.WithTimeout(cluster.WithPatience(ctx, patience), c.config.timeout(operation))
 }
 
-// failure words an operation's error. ctx is the one that limit returned.
-func (c kappCall) failure(ctx context.Context, operation string, err error, advice string) diag.Diagnostic {
-	detail := err.Error()
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		detail = fmt.Sprintf("The %s timeout of %s ran out", operation, c.config.timeout(operation)) +
-			strings.Replace(": "+detail, ": timed out\n", ".\n", 1)
+// request is what every verb of the engine is told of the resource.
+func (p *providerConfig) request(ctx context.Context, c *kappConfig, prior *ledger.Ledger) kapp.Request {
+	req := kapp.Request{Spec: c.spec, Progress: func(line string) { tflog.Info(ctx, c.app.String()+": "+line) }}
+	req.App, req.Prior, req.Options = c.app, prior, c.deploy
+	if p.diffOutputFile != "" || c.debugLogs {
+		req.Diff = &c.diff
 	}
-	return diag.Diagnostic{Severity: diag.Error, Summary: "Cannot " + operation + " app " + c.config.app.String(), Detail: detail + advice}
-}
-
-func (p *providerConfig) deployRequest(ctx context.Context, c *kappConfig, b *bundle.Bundle, prior *ledger.Ledger, isNew bool) kapp.DeployRequest {
-	return kapp.DeployRequest{
-		Common: p.common(ctx, c, prior), Bundle: b, New: isNew, Adopt: c.adopt, CreateNamespace: c.createNamespace,
-		ForceDestroy: c.forceDestroy, WriteOnly: c.writeOnly, RestartTriggers: c.triggers, WaitFor: c.waitFor,
-		AllowUnknownFields: c.allowUnknownFields,
-	}
+	return req
 }
 
 func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
@@ -105,15 +96,15 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	defer cancel()
 	in, b, err := call.provider.run.take(ctx, call.config)
 	if err != nil {
-		return diag.Diagnostics{call.failure(ctx, operation, err, "")}
+		return diag.Diagnostics{call.config.failure(operation, err, "")}
 	}
 
-	req := call.provider.deployRequest(ctx, call.config, b, call.prior, isNew)
-	req.Input = in.contents
+	req := call.provider.request(ctx, call.config, call.prior)
+	req.Bundle, req.Input, req.New = b, in.contents, isNew
 	deployed, report, err := call.client.Deploy(ctx, req)
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	if err != nil {
-		return append(diags, call.failure(ctx, operation, err, recovery(call.config.app, report, isNew)))
+		return append(diags, call.config.failure(operation, err, recovery(call.config.app, report, isNew)))
 	}
 	d.SetId(call.config.app.String())
 	call.stored = deployed.Ledger.Encode()
@@ -123,26 +114,12 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	return diags
 }
 
-// recovery says how to go on from a deploy that failed after it had begun to write.
-func recovery(app kapp.App, report kapp.Report, isNew bool) string {
-	if !report.Recorded && len(report.Written) == 0 {
-		return ""
-	}
-	written := cmp.Or(strings.Join(report.Written, ", "), "none")
-	if !isNew {
-		return "\n\nObjects written: " + written + ".\nThe change will be planned again."
-	}
-	return "\n\nObjects made: " + written + ".\nThey stay, and the resource is not tainted: the next apply carries on in place. " +
-		"To have destroy remove them instead, import the app first, with this resource's address:\n\n" +
-		"  terraform import carvel_kapp.NAME " + app.String()
-}
-
 func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	state := block{d.GetRawState()}.textMap("objects")
 	call, err := newKappCall(ctx, meta, d.GetRawState(), cty.NullVal(cty.DynamicPseudoType))
 	if errors.Is(err, errUnknownCluster) {
 		// The mark outlasts the plan, so that the update is still planned once the settings are known.
-		state[kapp.AppKey] = "not checked: the cluster is not known until apply"
+		state[plan.AppKey] = "not checked: the cluster is not known until apply"
 		return append(diag.FromErr(d.Set("objects", state)), diag.Diagnostic{
 			Severity: diag.Warning, Summary: "App " + d.Id() + " was not refreshed",
 			Detail: "The provider's cluster settings are not known until apply. An update is planned, which deploys the app if the cluster is a new one.",
@@ -154,18 +131,18 @@ func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagno
 	ctx, cancel := call.limit(ctx, "read", readPatience)
 	defer cancel()
 
-	req := kapp.RefreshRequest{Common: call.provider.common(ctx, call.config, call.prior), Flags: call.config.deploy}
+	req := call.provider.request(ctx, call.config, call.prior)
 	if call.prior == nil {
 		// An import has no manifests, and a v0.11 state's files may be gone. The cluster's own copies then do.
 		if in, err := call.config.readInputs(ctx); err == nil {
-			req.Configured, _ = call.config.load(ctx, in)
+			req.Bundle, _ = call.config.load(ctx, in)
 		}
 	}
 	status, report, err := call.client.Refresh(ctx, req)
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	switch {
 	case err != nil:
-		return append(diags, call.failure(ctx, "read", err, "\n\nState is kept as it was."))
+		return append(diags, call.config.failure("read", err, "\n\nState is kept as it was."))
 	case status.Gone:
 		d.SetId("")
 		return diags
@@ -188,18 +165,18 @@ func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	}
 	ctx, cancel := call.limit(ctx, "delete", applyPatience)
 	defer cancel()
-	report, err := call.client.Delete(ctx, kapp.DeleteRequest{
-		Common: call.provider.common(ctx, call.config, call.prior), Flags: call.config.delete, ForceDestroy: call.config.forceDestroy,
-	})
+	req := call.provider.request(ctx, call.config, call.prior)
+	req.Options = call.config.delete
+	report, err := call.client.Delete(ctx, req)
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	if err != nil {
-		diags = append(diags, call.failure(ctx, "delete", err, "\n\nThe app stays in state, and the next destroy carries on."))
+		diags = append(diags, call.config.failure("delete", err, "\n\nThe app stays in state, and the next destroy carries on."))
 	}
 	return diags
 }
 
 func importKapp(_ context.Context, d *schema.ResourceData, _ any) ([]*schema.ResourceData, error) {
-	app, err := kapp.ParseID(d.Id())
+	app, err := record.ParseID(d.Id())
 	if err != nil {
 		return nil, err
 	}

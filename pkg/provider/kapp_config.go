@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,32 +10,31 @@ import (
 	"github.com/hashicorp/go-cty/cty"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/textdiff"
 )
 
 // kappConfig is a carvel_kapp resource's arguments.
 type kappConfig struct {
-	app kapp.App
+	app record.App
 	// text is config_yaml or config_yaml_wo.
-	text      string
-	writeOnly bool
-	files     []string
+	text  string
+	files []string
 
-	deploy   flags.Deploy
-	delete   flags.Delete
-	ignore   []bundle.Ignore
-	waitFor  []kapp.WaitFor
-	triggers map[string]string
-	timeouts block
+	// spec holds the arguments that go to the engine as they are.
+	spec           plan.Spec
+	deploy, delete bundle.Options
+	ignore         []bundle.Ignore
+	timeouts       block
 
 	// A v0.11 state can hold flags that are refused now. Only what would use them fails, so that a plan can remove them.
 	deployErr, deleteErr error
 
-	showValues, createNamespace, adopt, forceDestroy, debugLogs, allowUnknownFields bool
-	diff                                                                            textdiff.Options
+	debugLogs bool
+	diff      textdiff.Options
 }
 
 func (b block) selector() bundle.Selector {
@@ -55,11 +55,12 @@ func (b block) rawOptions(name string) []string {
 func readKappConfig(values, config cty.Value) (_ *kappConfig, err error) {
 	b := block{values}
 	c := &kappConfig{
-		app: kapp.App{Namespace: b.text("namespace"), Name: b.text("app")}, text: b.text("config_yaml"), files: b.texts("files"),
-		triggers: b.textMap("restart_triggers"), showValues: b.flag("show_values"), createNamespace: b.flag("create_namespace"),
-		adopt: b.flag("adopt"), forceDestroy: b.flag("force_destroy"), debugLogs: b.flag("debug_logs"),
-		allowUnknownFields: b.flag("allow_unknown_fields"),
-		diff:               textdiff.Options{Lines: b.flag("diff_changes"), Context: 2},
+		app: record.App{Namespace: b.text("namespace"), Name: b.text("app")}, text: b.text("config_yaml"), files: b.texts("files"),
+		spec: plan.Spec{
+			RestartTriggers: b.textMap("restart_triggers"), CreateNamespace: b.flag("create_namespace"), Adopt: b.flag("adopt"),
+			ForceDestroy: b.flag("force_destroy"), AllowUnknownFields: b.flag("allow_unknown_fields"),
+		},
+		debugLogs: b.flag("debug_logs"), diff: textdiff.Options{Lines: b.flag("diff_changes"), Context: 2},
 	}
 	c.timeouts.Value, _ = b.get("timeouts")
 	if lines, set := b.get("diff_context"); set {
@@ -67,24 +68,24 @@ func readKappConfig(values, config cty.Value) (_ *kappConfig, err error) {
 		c.diff.Context = int(count)
 	}
 	if !config.IsNull() && !config.GetAttr("config_yaml_wo").IsNull() {
-		c.writeOnly, c.text = true, block{config}.text("config_yaml_wo")
+		c.spec.WriteOnly, c.text = true, block{config}.text("config_yaml_wo")
 	}
-	if c.writeOnly && strings.HasPrefix(c.app.Name, "label:") {
+	if c.spec.WriteOnly && strings.HasPrefix(c.app.Name, "label:") {
 		return nil, errors.New("config_yaml_wo needs an app with a record, not one that is named by a label")
 	}
 
-	if c.deploy, err = flags.ParseDeploy(b.rawOptions("deploy")); err != nil {
+	if c.deploy, err = bundle.DeployOptions(b.rawOptions("deploy")); err != nil {
 		c.deployErr = fmt.Errorf("deploy.raw_options: %w", err)
-		c.deploy, _ = flags.ParseDeploy(nil)
+		c.deploy, _ = bundle.DeployOptions(nil)
 	}
-	if c.delete, err = flags.ParseDelete(b.rawOptions("delete")); err != nil {
+	if c.delete, err = bundle.DeleteOptions(b.rawOptions("delete")); err != nil {
 		c.deleteErr = fmt.Errorf("delete.raw_options: %w", err)
-		c.delete, _ = flags.ParseDelete(nil)
+		c.delete, _ = bundle.DeleteOptions(nil)
 	}
 	c.files = append(c.files, c.deploy.Files...)
-	if c.diff.Lines = c.diff.Lines || c.deploy.DiffFlags.Changes; c.deploy.Given("diff-context") {
-		c.diff.Context = c.deploy.DiffFlags.Context
-	}
+	c.diff.Lines = c.diff.Lines || c.deploy.DiffLines
+	c.diff.Context = *cmp.Or(c.deploy.DiffContext, &c.diff.Context)
+	c.spec.ShowValues = b.flag("show_values") && !c.spec.WriteOnly
 	return c, c.readBlocks(b)
 }
 
@@ -107,7 +108,7 @@ func (c *kappConfig) readBlocks(b block) (err error) {
 		if !rule.IsWhollyKnown() {
 			continue
 		}
-		wait := kapp.WaitFor{Selector: rule.selector(), Condition: rule.text("condition"), Value: rule.text("value")}
+		wait := plan.WaitFor{Selector: rule.selector(), Goal: ready.Goal{Condition: rule.text("condition"), Value: rule.text("value")}}
 		if (wait.Condition == "") == (rule.text("path") == "") {
 			return fmt.Errorf("wait_for %s needs exactly one of condition and path", wait.Selector)
 		}
@@ -116,7 +117,7 @@ func (c *kappConfig) readBlocks(b block) (err error) {
 				return fmt.Errorf("wait_for: %w", err)
 			}
 		}
-		c.waitFor = append(c.waitFor, wait)
+		c.spec.WaitFor = append(c.spec.WaitFor, wait)
 	}
 	for _, operation := range []string{"create", "read", "update", "delete"} {
 		if text := c.timeouts.text(operation); text != "" {
@@ -138,13 +139,13 @@ func (c *kappConfig) timeout(operation string) time.Duration {
 	if timeout, err := time.ParseDuration(c.timeouts.text(operation)); err == nil {
 		return timeout
 	}
-	given := c.deploy.ApplyFlags
+	given := c.deploy.Pace
 	switch operation {
 	case "read":
 		return defaultReadTimeout
 	case "delete":
-		given = c.delete.ApplyFlags
+		given = c.delete.Pace
 	}
 	// A v0.11 configuration can lengthen its waits only with kapp's flags.
-	return max(defaultTimeout, given.WaitingChangesOpts.Timeout+5*time.Minute, given.ApplyingChangesOpts.Timeout+5*time.Minute)
+	return max(defaultTimeout, given.WaitTimeout+5*time.Minute, given.WriteTimeout+5*time.Minute)
 }

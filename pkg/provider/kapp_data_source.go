@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 )
 
 func kappDataSource() *schema.Resource {
@@ -18,9 +18,9 @@ func kappDataSource() *schema.Resource {
 		ReadContext: inspectKapp,
 		Timeouts:    &schema.ResourceTimeout{Read: new(defaultReadTimeout)},
 		Schema: map[string]*schema.Schema{
-			"app": {Type: schema.TypeString, Required: true, ValidateDiagFunc: checkedBy(kapp.ValidateName), Description: "The app's name."},
+			"app": {Type: schema.TypeString, Required: true, ValidateDiagFunc: checkedBy(record.ValidateName), Description: "The app's name."},
 			"namespace": {
-				Type: schema.TypeString, Required: true, ValidateDiagFunc: checkedBy(kapp.ValidateNamespace),
+				Type: schema.TypeString, Required: true, ValidateDiagFunc: checkedBy(record.ValidateNamespace),
 				Description: "The namespace of the app's record.",
 			},
 			"ready": {
@@ -41,7 +41,7 @@ func kappDataSource() *schema.Resource {
 
 func inspectKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	config := block{d.GetRawConfig()}
-	app := kapp.App{Namespace: config.text("namespace"), Name: config.text("app")}
+	app := record.App{Namespace: config.text("namespace"), Name: config.text("app")}
 	client, err := configOf(meta).kappClient()
 	if errors.Is(err, errUnknownCluster) {
 		return diag.Errorf("Cannot read app %s: %s. Add depends_on with the app's resource, so that it is read during apply.", app, err)
@@ -51,7 +51,7 @@ func inspectKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Dia
 	}
 	found, err := client.Inspect(cluster.WithPatience(ctx, readPatience), app)
 	if err != nil {
-		return diag.Diagnostics{{Severity: diag.Error, Summary: "Cannot read app " + app.String(), Detail: err.Error()}}
+		return diag.Diagnostics{{Severity: diag.Error, Summary: "Cannot read app " + app.String(), Detail: describe(err)}}
 	}
 	d.SetId(app.String())
 	return diag.FromErr(errors.Join(d.Set("ready", found.Ready), d.Set("addresses", found.Addresses), d.Set("statuses", found.Statuses)))

@@ -32,7 +32,7 @@ func (c *kappConfig) load(ctx context.Context, in inputs) (*bundle.Bundle, error
 	files := in.files
 	if c.text != "" {
 		name := "config_yaml"
-		if c.writeOnly {
+		if c.spec.WriteOnly {
 			name = "config_yaml_wo"
 		}
 		inline, err := source.Inline(name, c.text)
@@ -41,11 +41,11 @@ func (c *kappConfig) load(ctx context.Context, in inputs) (*bundle.Bundle, error
 		}
 		files = slices.Insert(slices.Clip(files), 0, inline)
 	}
-	b, err := bundle.Load(ctx, bundle.Spec{Namespace: c.app.Namespace, Files: files, Flags: c.deploy, Ignore: c.ignore})
+	b, err := bundle.Load(ctx, bundle.Spec{Namespace: c.app.Namespace, Files: files, Options: c.deploy, Ignore: c.ignore})
 	if err != nil {
 		return nil, err
 	}
-	for _, wait := range c.waitFor {
+	for _, wait := range c.spec.WaitFor {
 		if err := wait.Check(b); err != nil {
 			return nil, err
 		}

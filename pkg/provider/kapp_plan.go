@@ -14,6 +14,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
@@ -79,11 +80,11 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 	state := block{p.d.GetRawState()}.textMap("objects")
 	updating := !p.exists || p.argumentsChange()
 	sealed := p.prior != nil && p.prior.Sealed != nil
-	if p.prior != nil && !updating && sealed == p.config.writeOnly &&
+	if p.prior != nil && !updating && sealed == p.config.spec.WriteOnly &&
 		p.prior.Input == p.prior.DigestBytes(in.contents...) && maps.Equal(state, preview.Objects(p.prior, sealed)) {
 		return nil
 	}
-	if p.config.writeOnly && !p.d.GetRawConfig().GetAttr("config_yaml_wo").IsKnown() {
+	if p.config.spec.WriteOnly && !p.d.GetRawConfig().GetAttr("config_yaml_wo").IsKnown() {
 		return p.unknown("config_yaml_wo is not known until apply")
 	}
 
@@ -109,10 +110,10 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		err = p.d.SetNew("objects", objects)
 	}
 
-	if warnings := slices.Concat(b.Warnings, b.Flags.Warnings, p.config.delete.Warnings); len(warnings) > 0 {
+	if warnings := slices.Concat(b.Warnings, b.Options.Warnings, p.config.delete.Warnings); len(warnings) > 0 {
 		p.warn("Check the input of app "+p.config.app.String(), strings.Join(warnings, "\n"))
 	}
-	if options := b.Flags; p.exists && (options.DeployFlags.Patch || options.Filters()) && leaves(state, objects) {
+	if p.exists && (b.Options.NoPrune || b.Options.Filtered) && leaves(state, objects) {
 		p.warn("Some objects may only leave the plan", "With --patch or a filter in deploy.raw_options, objects shown as removed stay in the cluster.")
 	}
 	p.consultCluster(ctx, b, !p.exists || objects == nil || leaves(objects, state))
@@ -122,17 +123,17 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 // preview returns nil where `objects` cannot be planned.
 func (p *kappPlan) preview(ctx context.Context, b *bundle.Bundle, state map[string]string, updating bool) (map[string]string, error) {
 	prior := p.prior
-	if p.config.writeOnly || p.exists && (prior == nil || prior.Sealed != nil) {
+	if p.config.spec.WriteOnly || p.exists && (prior == nil || prior.Sealed != nil) {
 		return nil, nil
 	}
 	if prior == nil {
 		prior = ledger.New()
 	}
-	plan, err := preview.New(ctx, b, prior, preview.Options{ShowValues: p.config.showValues, RestartTriggers: p.config.triggers, Deploying: updating})
+	shown, err := preview.New(ctx, b, prior, preview.Options{ShowValues: p.config.spec.ShowValues, RestartTriggers: p.config.spec.RestartTriggers, Deploying: updating})
 	if err != nil {
 		return nil, err
 	}
-	objects := preview.Objects(plan.Ledger, false)
+	objects := preview.Objects(shown.Ledger, false)
 	if !updating && !maps.Equal(state, objects) && hasNonce(b) {
 		return p.preview(ctx, b, state, true)
 	}
@@ -146,7 +147,7 @@ func hasNonce(b *bundle.Bundle) bool {
 // leaves reports whether from has a key that to lacks.
 func leaves(from, to map[string]string) bool {
 	for key := range from {
-		if _, stays := to[key]; !stays && key != kapp.AppKey {
+		if _, stays := to[key]; !stays && key != plan.AppKey {
 			return true
 		}
 	}
@@ -179,7 +180,8 @@ func (p *kappPlan) unknown(reason string) error {
 // consultCluster adds what only the cluster can tell, as warnings and in diff_output_file.
 // It never fails a plan: the cluster may not exist yet, and may differ by the time of the apply.
 func (p *kappPlan) consultCluster(ctx context.Context, b *bundle.Bundle, addsObjects bool) {
-	req := p.provider.deployRequest(ctx, p.config, b, p.prior, !p.exists)
+	req := p.provider.request(ctx, p.config, p.prior)
+	req.Bundle, req.New = b, !p.exists
 	replacing := !p.exists && p.stored != nil
 	if req.Diff == nil && !addsObjects || replacing {
 		return
@@ -194,10 +196,10 @@ func (p *kappPlan) consultCluster(ctx context.Context, b *bundle.Bundle, addsObj
 	var report kapp.Report
 	client, err := p.provider.kappClient()
 	if err == nil {
-		report, err = client.Diff(ctx, req)
+		report, err = client.Check(ctx, req)
 	}
-	if kapp.IsRefusal(err) {
-		p.warn("As the cluster is now, applying app "+p.config.app.String()+" would be refused", err.Error()+".")
+	if isRefusal(err) {
+		p.warn("As the cluster is now, applying app "+p.config.app.String()+" would be refused", describe(err)+".")
 	}
 	if err != nil && req.New && req.Diff != nil {
 		report.Diff = kapp.CreationDiff(req)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 )
 
 // kappRun is what the carvel_kapp resources of one Terraform run share.
@@ -22,15 +23,15 @@ type kappRun struct {
 	mu     sync.Mutex
 	client *kapp.Client
 	// claims holds, for each app that has been planned, the salt of its resource's ledger.
-	claims map[kapp.App]string
+	claims map[record.App]string
 	// plans hands what a plan has parsed to the apply that follows it.
-	plans map[kapp.App]*handover
+	plans map[record.App]*handover
 	// lastDiffs holds what diff_output_file last got for each app.
-	lastDiffs map[kapp.App]string
+	lastDiffs map[record.App]string
 }
 
 func newKappRun() *kappRun {
-	return &kappRun{claims: map[kapp.App]string{}, plans: map[kapp.App]*handover{}, lastDiffs: map[kapp.App]string{}}
+	return &kappRun{claims: map[record.App]string{}, plans: map[record.App]*handover{}, lastDiffs: map[record.App]string{}}
 }
 
 var errUnknownCluster = errors.New("the provider's cluster settings are not known until apply")
@@ -60,7 +61,7 @@ func (p *providerConfig) newKappClient() (*kapp.Client, error) {
 // claim refuses a second resource for one app. Terraform gives no address, but plans a resource twice only
 // to replace it, and passes the same ledger both times.
 func (r *kappRun) claim(c *kappConfig, stored *ledger.Ledger) error {
-	app := kapp.App{Namespace: cmp.Or(c.deploy.AppNamespace, c.app.Namespace), Name: c.app.Name}
+	app := record.App{Namespace: cmp.Or(c.deploy.RecordNamespace, c.app.Namespace), Name: c.app.Name}
 	claimant := ""
 	if stored != nil {
 		claimant = stored.Salt
@@ -72,17 +73,6 @@ func (r *kappRun) claim(c *kappConfig, stored *ledger.Ledger) error {
 	}
 	r.claims[app] = claimant
 	return nil
-}
-
-func (p *providerConfig) common(ctx context.Context, c *kappConfig, prior *ledger.Ledger) kapp.Common {
-	common := kapp.Common{
-		App: c.app, Prior: prior, ShowValues: c.showValues && !c.writeOnly,
-		Progress: func(line string) { tflog.Info(ctx, c.app.String()+": "+line) },
-	}
-	if p.diffOutputFile != "" || c.debugLogs {
-		common.Diff = &c.diff
-	}
-	return common
 }
 
 // writeDiff appends to diff_output_file. The plan and the apply of one process write the same text once.
@@ -114,7 +104,7 @@ func (p *providerConfig) diagnostics(ctx context.Context, c *kappConfig, report 
 	}
 	for _, warning := range report.Warnings {
 		diags = append(diags, diag.Diagnostic{
-			Severity: diag.Warning, Summary: warning.Summary + " (app " + c.app.String() + ")", Detail: strings.Join(warning.Details, "\n"),
+			Severity: diag.Warning, Summary: warning.Summary + " (app " + c.app.String() + ")", Detail: strings.Join(firstFew(warning.Details), "\n"),
 		})
 	}
 	return diags

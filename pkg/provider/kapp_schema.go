@@ -8,17 +8,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 )
 
 func kappSchema() map[string]*schema.Schema {
 	return map[string]*schema.Schema{
 		"app": {
-			Type: schema.TypeString, Required: true, ForceNew: true, ValidateDiagFunc: checkedBy(kapp.ValidateName),
+			Type: schema.TypeString, Required: true, ForceNew: true, ValidateDiagFunc: checkedBy(record.ValidateName),
 			Description: "The app's name, which its record in the cluster also has. A change replaces the app.",
 		},
 		"namespace": {
-			Type: schema.TypeString, Required: true, ForceNew: true, ValidateDiagFunc: checkedBy(kapp.ValidateNamespace),
+			Type: schema.TypeString, Required: true, ForceNew: true, ValidateDiagFunc: checkedBy(record.ValidateNamespace),
 			Description: "The namespace of the app's record, and of objects that give none. A change replaces the app.",
 		},
 		"config_yaml": {

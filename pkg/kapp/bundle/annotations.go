@@ -9,9 +9,31 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
+// UpdateStrategy is how an object that exists is changed. The zero value updates it in place.
+type UpdateStrategy string
+
+// kapp's other update strategies.
+const (
+	FallbackOnReplace UpdateStrategy = "fallback-on-replace"
+	AlwaysReplace     UpdateStrategy = "always-replace"
+	Skip              UpdateStrategy = "skip"
+)
+
+// StrategyFor returns an object's update strategy.
+func (o Options) StrategyFor(obj object.Object) UpdateStrategy {
+	if obj.Annotations().Has(object.UpdateStrategy) {
+		return UpdateStrategy(obj.Annotations().Text(object.UpdateStrategy))
+	}
+	// Helm makes a hook anew each time, and these two kinds cannot be updated.
+	if kind := obj.GroupKind(); obj.Annotations().Has(object.HelmHook) && (kind == object.Job || kind == object.Pod) {
+		return FallbackOnReplace
+	}
+	return o.strategy
+}
+
 var strategies = map[string][]string{
 	object.CreateStrategy: {"fallback-on-update", "fallback-on-update-or-noop"},
-	object.UpdateStrategy: {"fallback-on-replace", "always-replace", "skip"},
+	object.UpdateStrategy: {string(FallbackOnReplace), string(AlwaysReplace), string(Skip)},
 	object.DeleteStrategy: {"orphan"},
 }
 

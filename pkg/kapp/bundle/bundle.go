@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/mask"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/manifest"
@@ -30,14 +29,14 @@ type Spec struct {
 	Files     []source.File
 	// Rendered comes after Files.
 	Rendered []Part
-	Flags    flags.Deploy
+	Options  Options
 	Ignore   []Ignore
 }
 
 // Bundle is an app's objects. It does not change, so a plan and an apply can share it.
 type Bundle struct {
 	Namespace string
-	Flags     flags.Deploy
+	Options   Options
 	Items     []*Item
 	Rules     *rules.Rules
 	Secrets   mask.Fields
@@ -83,7 +82,7 @@ func Load(ctx context.Context, spec Spec) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bundle{Namespace: spec.Namespace, Flags: spec.Flags, Warnings: warnings}
+	b := &Bundle{Namespace: spec.Namespace, Options: spec.Options, Warnings: warnings}
 	if err := b.readRules(parsed); err != nil {
 		return nil, err
 	}
@@ -109,7 +108,7 @@ func Load(ctx context.Context, spec Spec) (*Bundle, error) {
 			return nil, fmt.Errorf("%s: %s: %w", p.Place, item.ID.Key(b.Namespace), err)
 		case first != nil && !reflect.DeepEqual(first.Manifest, item.Manifest):
 			return nil, fmt.Errorf("%s is given twice with different content, at %s and %s", item.ID, first.Place, item.Place)
-		case first == nil && spec.Flags.ResourceFilter.Matches(item.Manifest.Resource()):
+		case first == nil && spec.Options.Selects(item.Manifest):
 			seen[item.ID] = item
 			b.add(item)
 		}
@@ -117,7 +116,7 @@ func Load(ctx context.Context, spec Spec) (*Bundle, error) {
 	if len(skipped) > 0 {
 		b.Warnings = append(b.Warnings, "Helm hooks for tests, deletion and rollback are not deployed: "+strings.Join(skipped, ", "))
 	}
-	if len(b.Items) == 0 && !spec.Flags.DeployFlags.AllowEmpty && !spec.Flags.DeployFlags.Patch {
+	if len(b.Items) == 0 && !spec.Options.allowEmpty && !spec.Options.NoPrune {
 		return nil, fmt.Errorf("%s no objects to deploy, so the whole app would be pruned; "+
 			"if that is meant, add --dangerous-allow-empty-list-of-resources to deploy.raw_options", describe(spec))
 	}
@@ -154,6 +153,15 @@ func (b *Bundle) readRules(parsed []manifest.Object) (err error) {
 		return err
 	}
 	b.Secrets = mask.NewFields(b.Rules.Own().DiffMaskRules())
+	for _, rule := range b.Rules.Own().PreflightRules() {
+		switch {
+		case b.Options.preflightGiven:
+		case rule.Name == "CRDUpgradeSafety":
+			b.Options.CRDUpgradeSafety = true
+		default:
+			return fmt.Errorf("the preflight rule %s is not supported; CRDUpgradeSafety is", rule.Name)
+		}
+	}
 	return nil
 }
 
@@ -197,7 +205,7 @@ func (b *Bundle) newItem(p manifest.Object, origin Origin, clusterScoped map[sch
 
 // place follows kapp's --into-ns and --map-ns. kapp's own code for it needs a cluster.
 func (b *Bundle) place(namespace string) (string, error) {
-	options := b.Flags.DeployFlags.PrepareResourcesOpts
+	options := b.Options.placement
 	namespace = cmp.Or(options.IntoNamespace, namespace, b.Namespace)
 	if len(options.MapNamespaces) == 0 {
 		return namespace, nil

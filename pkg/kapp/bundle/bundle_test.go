@@ -10,15 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
 )
 
 func load(t *testing.T, args []string, documents ...string) (*bundle.Bundle, error) {
-	deploy, err := flags.ParseDeploy(args)
+	deploy, err := bundle.DeployOptions(args)
 	require.NoError(t, err)
 	file := source.File{Name: "app.yml", Origin: "app.yml", Data: []byte(strings.Join(documents, "\n---\n"))}
-	return bundle.Load(t.Context(), bundle.Spec{Namespace: "home", Files: []source.File{file}, Flags: deploy})
+	return bundle.Load(t.Context(), bundle.Spec{Namespace: "home", Files: []source.File{file}, Options: deploy})
 }
 
 func ids(items []*bundle.Item) []string {

@@ -14,7 +14,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
@@ -22,10 +21,10 @@ import (
 
 // plan returns the ledger as state would give it back.
 func plan(ctx context.Context, t require.TestingT, prior *ledger.Ledger, options preview.Options, documents ...string) *ledger.Ledger {
-	deploy, err := flags.ParseDeploy(nil)
+	deploy, err := bundle.DeployOptions(nil)
 	require.NoError(t, err)
 	file := source.File{Name: "app.yml", Origin: "app.yml", Data: []byte(strings.Join(documents, "\n---\n"))}
-	b, err := bundle.Load(ctx, bundle.Spec{Namespace: "home", Files: []source.File{file}, Flags: deploy})
+	b, err := bundle.Load(ctx, bundle.Spec{Namespace: "home", Files: []source.File{file}, Options: deploy})
 	require.NoError(t, err)
 
 	untouched := prior.Encode()

@@ -79,7 +79,7 @@ func isBehind(live, report object.Object) bool {
 }
 
 func unobserved(live object.Object) Verdict {
-	return waitingf("its controller has not yet observed generation %d", count(live, "metadata", "generation"))
+	return waitingf("waiting for its controller to observe generation %d", count(live, "metadata", "generation"))
 }
 
 // count reads a number that the server leaves out when it is zero.

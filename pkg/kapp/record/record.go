@@ -1,9 +1,10 @@
-// Package record reads and writes an app's record and history: the ConfigMaps that the kapp program keeps.
+// Package record is the format of an app's name, record and history: the ConfigMaps that the kapp program keeps.
+// It sends no request.
 package record
 
 import (
-	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,9 +14,7 @@ import (
 	ctlapp "carvel.dev/kapp/pkg/kapp/app"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // The provider's annotations on a record. The kapp program keeps them.
@@ -40,7 +39,8 @@ type Record struct {
 	Owner   string
 	Pending bool
 	SealKey string
-	Late    []schema.GroupKind
+	// Late are the kinds that a controller installed while a deploy waited for them.
+	Late []schema.GroupKind
 
 	// labels are added to those that the ConfigMap has.
 	labels map[string]string
@@ -73,49 +73,14 @@ func New(namespace, app string, label object.Label, nameTaken bool) *Record {
 	}
 }
 
-// Find returns an app's record, or nil. knownName, if set, is tried alone first.
-// nameTaken says that an ordinary ConfigMap has the app's name.
-func Find(ctx context.Context, conn *cluster.Conn, namespace, app, knownName string) (_ *Record, nameTaken bool, _ error) {
+// Names returns the names that the app's record may have, in kapp's order of preference.
+func Names(app string) []string {
 	app = strings.TrimSuffix(app, ctlapp.AppSuffix)
-	rounds := [][]string{{app + ctlapp.AppSuffix, app}}
-	if knownName != "" {
-		rounds = slices.Insert(rounds, 0, []string{knownName})
-	}
-	for _, names := range rounds {
-		found, err := parallel.Collect(ctx, names, func(ctx context.Context, name string) ([]object.Object, error) {
-			stored, err := conn.Get(ctx, object.ConfigMaps.Ref(namespace, name), cluster.Whole)
-			return []object.Object{stored}, err
-		})
-		if err != nil {
-			return nil, false, fmt.Errorf("reading the record of app %s/%s: %w", namespace, app, err)
-		}
-		for _, stored := range found {
-			if stored.Labels().Has(object.IsAppLabel) {
-				r, err := parse(stored)
-				return r, false, err
-			}
-			nameTaken = nameTaken || stored.Name() == app
-		}
-	}
-	return nil, nameTaken, nil
+	return []string{app + ctlapp.AppSuffix, app}
 }
 
-// All returns the records that the user may see, looking in the namespaces if not everywhere.
-// complete says that there are no others.
-func All(ctx context.Context, conn *cluster.Conn, namespaces []string) (records []*Record, complete bool, _ error) {
-	results, err := conn.Search(ctx, cluster.Query{Type: object.ConfigMaps, Labels: object.IsAppLabel}, namespaces)
-	for _, result := range results {
-		complete = result.Query.Namespace == "" && !result.Forbidden
-		for _, stored := range result.List.Items {
-			if r, err := parse(stored); err == nil {
-				records = append(records, r)
-			}
-		}
-	}
-	return records, complete, err
-}
-
-func parse(stored object.Object) (*Record, error) {
+// Parse reads a ConfigMap that is labelled as a record.
+func Parse(stored object.Object) (*Record, error) {
 	meta, err := ctlapp.NewAppMetaFromData(map[string]string{"spec": stored.Text("data", "spec")})
 	// An empty label would select objects that are not the app's.
 	if err != nil || meta.LabelKey == "" || meta.LabelValue == "" {
@@ -138,6 +103,13 @@ func (r *Record) Label() object.Label {
 	return object.Label{Key: r.Meta.LabelKey, Value: r.Meta.LabelValue}
 }
 
+// Clone returns a record that can be changed without changing this one.
+func (r *Record) Clone() *Record {
+	clone := *r
+	clone.labels, clone.Late = maps.Clone(r.labels), slices.Clone(r.Late)
+	return &clone
+}
+
 // Stored reports whether the record is in the cluster.
 func (r *Record) Stored() bool { return r.stored != nil }
 
@@ -154,11 +126,11 @@ func (r *Record) Namespaces() []string {
 
 // Moved returns an unstored record of the same app under another name.
 func (r *Record) Moved(namespace, app string, nameTaken bool) *Record {
-	moved := *r
+	moved := r.Clone()
 	fresh := New(namespace, app, r.Label(), nameTaken)
 	moved.App, moved.Ref, moved.UID, moved.stored, moved.labels = app, fresh.Ref, "", nil, map[string]string{}
 	for key := range r.stored.Labels() {
 		moved.labels[key] = r.stored.Labels().Text(key)
 	}
-	return &moved
+	return moved
 }

@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,9 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // clusterScope is how kapp lists objects that have no namespace.
@@ -64,66 +61,55 @@ func addAll[T comparable](set map[T]bool, items []T) {
 	}
 }
 
-// Begin stores the record with a change under way.
-func (r *Record) Begin(ctx context.Context, conn *cluster.Conn, description string, withHistory bool) error {
+// Begin marks a change as under way.
+func (r *Record) Begin(description string, withHistory bool) {
 	r.Meta.LastChange = ctlapp.ChangeMeta{StartedAt: time.Now().UTC(), Description: description, Namespaces: r.Meta.LastChange.Namespaces}
 	r.Meta.LastChangeName = ""
 	if withHistory {
 		r.Meta.LastChangeName = r.App[:min(len(r.App), 50)] + "-change-" + rand.String(5)
 	}
-	return r.store(ctx, conn)
 }
 
-// End stores the outcome of the change, and adds it to the history.
-func (r *Record) End(ctx context.Context, conn *cluster.Conn, successful bool) error {
+// End notes the outcome of the change, and returns its entry for the history, if one is kept.
+func (r *Record) End(successful bool) object.Object {
 	r.Meta.LastChange.FinishedAt, r.Meta.LastChange.Successful = time.Now().UTC(), &successful
+	if r.Meta.LastChangeName == "" {
+		return nil
+	}
 	labels := map[string]any{isChangeLabel: "", changeOfLabel: r.Meta.LabelValue}
 	if len(validation.IsValidLabelValue(r.App)) == 0 {
 		labels[changeNameLabel] = r.App
 	}
-	entry := object.Object{
+	return object.Object{
 		"apiVersion": "v1", "kind": "ConfigMap",
 		"metadata": map[string]any{"namespace": r.Ref.Namespace, "name": r.Meta.LastChangeName, "labels": labels},
 		"data":     map[string]any{"spec": r.Meta.LastChange.AsString()},
 	}
-	return parallel.Do(ctx,
-		func(ctx context.Context) error { return r.store(ctx, conn) },
-		func(ctx context.Context) error {
-			if entry.Name() != "" {
-				// History is for people to read; a full quota should not fail a deploy that worked.
-				_, _ = conn.Create(ctx, object.ConfigMaps, entry, cluster.WriteOptions{})
-			}
-			return nil
-		})
 }
 
-// store writes the record unless the name has passed to another app meanwhile.
-func (r *Record) store(ctx context.Context, conn *cluster.Conn) error {
-	for base := r.stored; ; {
-		write := conn.Update
-		if base == nil {
-			write = conn.Create
-		}
-		stored, err := write(ctx, object.ConfigMaps, r.render(base), cluster.WriteOptions{})
-		if err == nil {
-			r.stored, r.UID = stored, stored.UID()
-			return nil
-		}
-		if !cluster.IsConflict(err) && (base == nil || !cluster.IsNotFound(err)) {
-			return fmt.Errorf("writing the app's record %s: %w", r.Ref, err)
-		}
-		if base, err = conn.Get(ctx, r.Ref, cluster.Whole); err != nil {
-			return fmt.Errorf("reading the app's record %s: %w", r.Ref, err)
-		}
-		if other, err := parse(base); base != nil && (err != nil || other.Label() != r.Label()) {
-			return fmt.Errorf("someone else made %s, the app's record, during this run", r.Ref)
-		}
+// HistorySelector selects the entries of the app's history, which are ConfigMaps beside the record.
+func (r *Record) HistorySelector() string {
+	label := object.Label{Key: changeOfLabel, Value: r.Meta.LabelValue}
+	if r.Stored() && !r.stored.Annotations().Has(ctlapp.KappAppChangesUseAppLabelAnnotationKey) {
+		label = object.Label{Key: changeNameLabel, Value: r.App}
 	}
+	return label.Selector() + "," + isChangeLabel
 }
 
-func (r *Record) render(base object.Object) object.Object {
-	obj := base.Copy()
-	if base == nil {
+// Rebase takes note of the ConfigMap as the cluster now has it, or that it has none. It fails if the
+// name has passed to another app.
+func (r *Record) Rebase(stored object.Object) error {
+	if other, err := Parse(stored); stored != nil && (err != nil || other.Label() != r.Label()) {
+		return fmt.Errorf("someone else made %s, the app's record, during this run", r.Ref)
+	}
+	r.stored, r.UID = stored, stored.UID()
+	return nil
+}
+
+// ConfigMap returns what to store.
+func (r *Record) ConfigMap() object.Object {
+	obj := r.stored.Copy()
+	if !r.Stored() {
 		obj = object.Object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"namespace": r.Ref.Namespace, "name": r.Ref.Name}}
 		obj.Ensure("metadata", "annotations")[ctlapp.KappAppChangesUseAppLabelAnnotationKey] = ""
 		if r.Ref.Name != r.App {
@@ -170,12 +156,4 @@ func (r *Record) UpToDate() bool {
 		}
 	}
 	return r.Stored() && !r.Unfinished()
-}
-
-// Delete deletes the record.
-func (r *Record) Delete(ctx context.Context, conn *cluster.Conn) error {
-	if _, err := conn.Delete(ctx, r.Ref, cluster.DeleteOptions{UID: r.UID}); err != nil {
-		return fmt.Errorf("deleting the app's record %s: %w", r.Ref, err)
-	}
-	return nil
 }

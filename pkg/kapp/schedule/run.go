@@ -32,8 +32,17 @@ func (g *Graph) Run(ctx context.Context, keepGoing func(error) bool) error {
 	if len(r.failures) == 0 && r.stopped {
 		return ctx.Err()
 	}
-	return errors.Join(r.failures...)
+	if len(r.failures) == 0 {
+		return nil
+	}
+	return r.failures
 }
+
+// Failures are the errors of the tasks that failed.
+type Failures []error //nolint:errname // It is a list.
+
+func (f Failures) Error() string   { return errors.Join(f...).Error() }
+func (f Failures) Unwrap() []error { return f }
 
 type run struct {
 	cancel    func()
@@ -44,7 +53,7 @@ type run struct {
 	unfinished map[*node]int
 	blockers   map[*node]int
 	dependants map[*node][]*node
-	failures   []error
+	failures   Failures
 	// stopped says that a task ended only because the run did.
 	stopped bool
 }

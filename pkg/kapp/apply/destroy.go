@@ -1,0 +1,52 @@
+package apply
+
+import (
+	"context"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/observe"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
+)
+
+// Destroy deletes an app's objects in order, waits for what they made to go too, and deletes the record last.
+// swept are the lists that the ChangeSet was planned from.
+func Destroy(ctx context.Context, c *observe.Cluster, cs *plan.ChangeSet, swept []cluster.Result, report Reporter) (*Journal, error) {
+	r := newRun(c, cs, report)
+	graph, err := schedule.Order(r.removals(), cs.Rules)
+	if err == nil {
+		err = r.execute(ctx, graph)
+	}
+	if err == nil {
+		err = parallel.Do(ctx,
+			func(ctx context.Context) error { return r.deleteHistory(ctx, cs.Record) },
+			func(ctx context.Context) error { return r.awaitGarbage(ctx, swept) })
+	}
+	if err == nil && cs.Record != nil && cs.Record.Stored() {
+		err = r.deleteRecord(ctx, cs.Record)
+	}
+	return r.journal, r.failure(ctx, err)
+}
+
+// awaitGarbage waits for the garbage collector to delete what the deleted objects had made, such as pods.
+func (r *run) awaitGarbage(ctx context.Context, swept []cluster.Result) error {
+	isGarbage, left := r.Garbage(r.journal.Of(plan.Delete))
+	for _, obj := range left {
+		r.report.Warn("Objects that the app's controllers made were left in place", plan.Change{Key: r.Key(obj.ID())}, "")
+	}
+	if r.Options.NoWaitForGarbage {
+		return nil
+	}
+	ctx, cancel := limit(ctx, r.Options.WaitTimeout)
+	defer cancel()
+	lingering, err := parallel.Collect(ctx, swept, func(ctx context.Context, result cluster.Result) ([]object.Object, error) {
+		return r.conn.UntilNone(ctx, result.Query, result.List, func(obj object.Object) bool { return isGarbage(obj) && r.waits(obj) })
+	})
+	for _, obj := range lingering {
+		r.steps = append(r.steps, &step{Change: plan.Change{Key: r.Key(obj.ID())}, awaiting: ready.Deletion(obj)})
+	}
+	return err
+}

@@ -1,0 +1,181 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// upsert brings one object in line with its manifest, and waits until it is ready.
+func (r *run) upsert(ctx context.Context, st *step, unblock func()) error {
+	if st.Unserved {
+		if err := r.awaitKind(ctx, st); err != nil {
+			return err
+		}
+	}
+	for backoff, attempt := (cluster.Backoff{Max: r.Options.WriteInterval}), 0; ; attempt++ {
+		err := r.attempt(ctx, st)
+		if err == nil {
+			return r.awaitReady(ctx, st, unblock)
+		}
+		if !overtaken(st, err) {
+			return err
+		}
+		st.Retrying(err)
+		if attempt > 0 {
+			if err := backoff.Wait(ctx, 0); err != nil {
+				return err
+			}
+		}
+		if err := r.lookAgain(ctx, st); err != nil {
+			return err
+		}
+	}
+}
+
+// overtaken reports whether a write failed because the cluster was not, or not yet, as the step assumed.
+func overtaken(st *step, err error) bool {
+	return cluster.IsConflict(err) || cluster.IsNotServed(err) || cluster.IsNotFound(err) && st.Op == plan.Update
+}
+
+func (r *run) lookAgain(ctx context.Context, st *step) error {
+	live, err := r.conn.Get(ctx, st.Ref, cluster.Whole)
+	if err != nil && !cluster.IsNotServed(err) {
+		return err
+	}
+	r.report.Saw(live)
+	st.Change, err = r.Reconsider(ctx, st.Change, live)
+	return err
+}
+
+// awaitKind waits until something, usually a controller of this app, has installed the step's CRD.
+func (r *run) awaitKind(ctx context.Context, st *step) error {
+	st.note(fmt.Sprintf("waiting for the cluster to serve the kind %s in %s", st.Ref.Kind, st.Ref.APIVersion()))
+	t, err := r.cluster.AwaitType(ctx, func(catalog *cluster.Catalog) (object.Type, bool) { return catalog.Exact(st.Ref.GVK()) })
+	if err != nil {
+		return err
+	}
+	if st.Change, err = r.Served(st.Change, t); err != nil {
+		return err
+	}
+	return r.lookAgain(ctx, st)
+}
+
+func (r *run) attempt(ctx context.Context, st *step) error {
+	switch st.Op {
+	case plan.Skip:
+		return nil
+	case plan.Await:
+		return r.awaitExistence(ctx, st)
+	case plan.Create:
+		if err := r.awaitGone(ctx, st, st.Live); err != nil {
+			return err
+		}
+		st.Live = nil
+	default:
+	}
+	return r.writing(ctx, func(ctx context.Context) error {
+		if err := r.write(ctx, st); err != nil {
+			return err
+		}
+		return r.correctChecksum(ctx, st)
+	})
+}
+
+// write follows kapp's update strategies. Its create strategies need nothing here: a conflict is decided again.
+func (r *run) write(ctx context.Context, st *step) error {
+	strategy := r.Strategy(st.Change)
+	switch {
+	case st.Op == plan.Keep:
+		return nil
+	case st.Op == plan.Update && strategy == bundle.Skip:
+		st.Change = r.Written(st.Change, st.Live)
+		return nil
+	case st.Op == plan.Update && strategy == bundle.AlwaysReplace:
+		return r.replace(ctx, st)
+	}
+	body, err := r.Body(ctx, st.Change)
+	if err == nil {
+		err = r.send(ctx, st, st.Op, body)
+	}
+	if st.Op == plan.Update && strategy == bundle.FallbackOnReplace && apierrors.IsInvalid(err) && !cluster.IsDenied(err) {
+		return r.replace(ctx, st)
+	}
+	return err
+}
+
+func (r *run) send(ctx context.Context, st *step, op plan.Op, body object.Object) error {
+	write, verb := r.conn.Create, "creating"
+	if op == plan.Update {
+		write, verb = r.conn.Update, "updating"
+	}
+	st.begin(verb)
+	stored, err := write(ctx, st.Ref.Type, body, r.writeOptions(st.Change))
+	if err != nil {
+		return err
+	}
+	r.journal.add(st.Change, op)
+	// Admission may have put secrets in it.
+	r.report.Saw(stored)
+	st.Change = r.Written(st.Change, stored)
+	return nil
+}
+
+func (r *run) writeOptions(c plan.Change) cluster.WriteOptions {
+	options := cluster.WriteOptions{AllowUnknownFields: r.AllowUnknownFields}
+	if c.Entry.Role == ledger.Guest {
+		options.Manager = object.GuestFieldManager
+	}
+	return options
+}
+
+// replace deletes an object and makes it anew, unless it could not be made again or would take others with it.
+func (r *run) replace(ctx context.Context, st *step) error {
+	body, err := r.Replacement(ctx, st.Change)
+	if err != nil {
+		return err
+	}
+	dryRun := r.writeOptions(st.Change)
+	dryRun.DryRun = true
+	_, err = r.conn.Create(ctx, st.Ref.Type, body, dryRun)
+	// The old object may be all that takes up the name, a port or a quota.
+	if err != nil && !cluster.IsConflict(err) && !cluster.Says(err, "already allocated", "exceeded quota", "does not support dry run") {
+		return err
+	}
+	held, err := r.holdings(ctx, st)
+	if err = cmp.Or(err, r.MayReplace(st.Change, held)); err != nil {
+		return err
+	}
+	st.begin("replacing")
+	lingering, err := r.delete(ctx, st)
+	if err = cmp.Or(err, r.awaitGone(ctx, st, lingering)); err != nil {
+		return err
+	}
+	st.Live = nil
+	return r.send(ctx, st, plan.Create, body)
+}
+
+// correctChecksum mends the guess at kapp's checksum that a write carried, in this run or in one that was killed.
+func (r *run) correctChecksum(ctx context.Context, st *step) error {
+	checksum, err := r.Checksum(ctx, st.Change)
+	if checksum == "" {
+		return err
+	}
+	stored, err := r.conn.EditMetadata(ctx, st.Ref, cluster.MetadataEdit{UID: st.Live.UID(), Annotations: map[string]any{object.OriginalMD5: checksum}})
+	switch {
+	case cluster.IsNotFound(err):
+		// A short Job can finish and expire first. Watching from the first answer still shows how it ended.
+		return nil
+	case err == nil:
+		st.Live = stored
+	}
+	return err
+}

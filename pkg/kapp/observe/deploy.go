@@ -1,0 +1,134 @@
+package observe
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
+)
+
+// Deploy observes an app, and whatever else already has the name of one of its manifests.
+func (c *Cluster) Deploy(ctx context.Context, spec plan.Spec) (*plan.Snapshot, error) {
+	o := c.begin(spec, cluster.Whole)
+	var catalog *cluster.Catalog
+	discover := func(ctx context.Context) (err error) {
+		catalog, err = c.catalogWith(ctx, o.servesBundle)
+		return err
+	}
+	var seen map[object.Ref]bool
+	lookAhead := func(ctx context.Context) error {
+		seen = o.lookAhead(ctx)
+		return nil
+	}
+	if err := o.locate(ctx, rules.Preload, o.listKnown, discover, lookAhead); err != nil {
+		return nil, err
+	}
+	o.snapshot.Catalog = catalog
+
+	types, sc := plan.NewTypes(spec.Bundle, catalog), o.knownScope()
+	for _, item := range spec.Bundle.Items {
+		if t, served := catalog.Exact(item.Manifest.GVK()); served {
+			sc.add(t.Ref(item.ID.Namespace, item.ID.Name))
+		}
+	}
+	if err := o.listWider(ctx, sc); err != nil {
+		return nil, err
+	}
+	if err := o.findUnlistable(ctx); err != nil {
+		return nil, err
+	}
+	refs := slices.DeleteFunc(o.wanted(types), func(ref object.Ref) bool { return seen[ref] })
+	if err := o.findWanted(ctx, catalog, refs); err != nil {
+		return nil, err
+	}
+	return &o.snapshot, parallel.Do(ctx, o.readCRDs, o.findOwners)
+}
+
+func (o *observation) servesBundle(catalog *cluster.Catalog) bool {
+	types := plan.NewTypes(o.Bundle, catalog)
+	return !slices.ContainsFunc(o.Bundle.Items, func(item *bundle.Item) bool {
+		_, known := types.Of(item)
+		return !known
+	})
+}
+
+// lookAhead looks for a new app's objects of Kubernetes' own kinds while discovery is under way, and returns
+// the addresses that it tried. It guesses them, so it leaves any failure for the later reads to meet.
+func (o *observation) lookAhead(ctx context.Context) map[object.Ref]bool {
+	if o.Prior != nil || o.Options.NoExistenceCheck {
+		return nil
+	}
+	tried := map[object.Ref]bool{}
+	for _, item := range o.Bundle.Items {
+		t, usual := cluster.Usual(item.ID.GroupKind)
+		if usual && t.GVK() == item.Manifest.GVK() && !item.Versioned() && !item.Manifest.Annotations().Has(object.Noop) {
+			tried[t.Ref(item.ID.Namespace, item.ID.Name)] = true
+		}
+	}
+	if o.address(ctx, slices.Collect(maps.Keys(tried))) != nil {
+		return nil
+	}
+	return tried
+}
+
+// wanted returns the addresses that the bundle may be written to.
+func (o *observation) wanted(types plan.Types) (refs []object.Ref) {
+	nextVersion := plan.NextVersions(o.snapshot.Labelled)
+	for _, item := range o.Bundle.Items {
+		t, known := types.Of(item)
+		if !known || item.Manifest.Annotations().Has(object.Noop) {
+			continue
+		}
+		ref := t.Ref(item.ID.Namespace, item.ID.Name)
+		if item.Versioned() {
+			ref.Name = nextVersion(ref.ID())
+		}
+		if _, listed := o.snapshot.Labelled[ref.ID()]; listed || !o.Options.NoExistenceCheck {
+			refs = append(refs, ref)
+		}
+	}
+	for _, entry := range o.Known().InCluster() {
+		if entry.BaseName != "" {
+			refs = append(refs, entry.Ref)
+		}
+	}
+	return refs
+}
+
+// findWanted reads the addresses. A kind that the app defines can have objects only if its CRD exists,
+// so CRDs are looked for first.
+func (o *observation) findWanted(ctx context.Context, catalog *cluster.Catalog, refs []object.Ref) error {
+	var served, defined []object.Ref
+	for _, ref := range refs {
+		if _, is := catalog.Exact(ref.GVK()); is {
+			served = append(served, ref)
+		} else {
+			defined = append(defined, ref)
+		}
+	}
+	if err := o.address(ctx, served); err != nil {
+		return err
+	}
+	return o.address(ctx, slices.DeleteFunc(defined, func(ref object.Ref) bool {
+		crd := o.snapshot.At(object.CRDs.Ref("", ref.CRDName()))
+		return crd.Condition("Established").Text("status") != "True" || !slices.Contains(object.DefinedBy(crd), ref.Type)
+	}))
+}
+
+// findOwners reads the other apps' records, if one of them has an object that this app wants.
+func (o *observation) findOwners(ctx context.Context) error {
+	contested := len(o.Options.TakeFrom) > 0
+	for id, live := range o.snapshot.Addressed {
+		contested = contested || live.Labels().Has(object.AppLabel) && !o.label.On(live.Labels()) && id.GroupKind != object.Namespace
+	}
+	if !contested {
+		return nil
+	}
+	return o.listApps(ctx)
+}

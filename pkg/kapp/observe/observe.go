@@ -1,0 +1,193 @@
+// Package observe reads all that a decision about an app needs from the cluster. It writes nothing,
+// and decides nothing but where to look.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
+)
+
+// Cluster observes the apps of one cluster. It is safe for concurrent use.
+type Cluster struct {
+	Conn *cluster.Conn
+
+	identifying parallel.Mutex
+	identity    ledger.Cluster
+}
+
+func (c *Cluster) identify(ctx context.Context) (ledger.Cluster, error) {
+	release, err := c.identifying.Lock(ctx)
+	if err != nil {
+		return ledger.Cluster{}, err
+	}
+	defer release()
+	if c.identity.Server == "" {
+		system, err := c.Conn.Get(ctx, object.Namespaces.Ref("", "kube-system"), cluster.MetadataOnly)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return ledger.Cluster{}, fmt.Errorf("identifying the cluster: %w", err)
+		}
+		c.identity = ledger.Cluster{Server: c.Conn.Server(), UID: system.UID()}
+	}
+	return c.identity, nil
+}
+
+// observation is a Snapshot in the making.
+type observation struct {
+	*Cluster
+	plan.Spec
+	snapshot plan.Snapshot
+	label    object.Label
+
+	detail cluster.Detail
+	asked  map[cluster.Query]bool
+	// unlistable holds the kinds that the user may not list everywhere that they could be.
+	unlistable map[schema.GroupKind]bool
+}
+
+func (c *Cluster) begin(spec plan.Spec, detail cluster.Detail) *observation {
+	return &observation{
+		Cluster: c, Spec: spec, label: spec.Label(nil), detail: detail,
+		snapshot: plan.Snapshot{Labelled: plan.Objects{}, Addressed: plan.Objects{}},
+		asked:    map[cluster.Query]bool{}, unlistable: map[schema.GroupKind]bool{},
+	}
+}
+
+// locate finds the record, and with it the label and the cluster, while other reads go on beside it.
+func (o *observation) locate(ctx context.Context, beside ...func(context.Context) error) error {
+	identify := func(ctx context.Context) (err error) {
+		o.snapshot.Cluster, err = o.identify(ctx)
+		return err
+	}
+	if o.Prior == nil {
+		beside = append(beside, identify)
+	}
+	if err := parallel.Do(ctx, append(beside, o.findRecord)...); err != nil {
+		return err
+	}
+	found := o.snapshot.Record
+	o.label = o.Label(found)
+	if found != nil && found.UID == o.Known().Record.UID {
+		// The very record shows that it is the same cluster.
+		o.snapshot.Cluster = o.Prior.Cluster
+		return nil
+	}
+	return identify(ctx)
+}
+
+// listKnown lists where state has objects, for which the record need not be waited for.
+func (o *observation) listKnown(ctx context.Context) error {
+	if o.Prior == nil {
+		return nil
+	}
+	return o.list(ctx, o.knownScope())
+}
+
+// Refresh observes an app as it stands.
+func (c *Cluster) Refresh(ctx context.Context, spec plan.Spec) (*plan.Snapshot, error) {
+	o := c.begin(spec, cluster.Whole)
+	// --prev-app is for a deploy, which moves the record.
+	o.Options.PreviousApp = ""
+	if err := o.locate(ctx, o.listKnown); err != nil {
+		return nil, err
+	}
+	if spec.App.HasRecord() || spec.Prior == nil {
+		if err := o.listWider(ctx, o.knownScope()); err != nil {
+			return nil, err
+		}
+	}
+	// An object that the lists lack may only have lost its label.
+	var refs []object.Ref
+	for _, entry := range o.Known().InCluster() {
+		if _, listed := o.snapshot.Labelled[entry.Ref.ID()]; listed || !entry.Expires {
+			refs = append(refs, entry.Ref)
+		}
+	}
+	if spec.Prior == nil {
+		if err := o.requireListable(); err != nil {
+			return nil, err
+		}
+		refs = o.asDeployed()
+	}
+	return &o.snapshot, o.address(ctx, refs)
+}
+
+// asDeployed returns the addresses of the labelled objects in the API versions that they were deployed in.
+func (o *observation) asDeployed() (refs []object.Ref) {
+	for _, live := range o.snapshot.Labelled {
+		if manifest := live.LastDeployed(); manifest != nil && live.Deployed() {
+			live.Ref.Version = manifest.GVK().Version
+			refs = append(refs, live.Ref)
+		}
+	}
+	return refs
+}
+
+// Destroy observes an app's objects of every kind. It also returns the lists, from which watches can go on.
+func (c *Cluster) Destroy(ctx context.Context, spec plan.Spec) (_ *plan.Snapshot, swept []cluster.Result, _ error) {
+	o := c.begin(spec, cluster.MetadataOnly)
+	sweep := func(ctx context.Context) (err error) {
+		if o.label.Key != "" && swept == nil {
+			swept, err = c.Conn.Sweep(ctx, o.label, o.fallbackNamespaces(o.knownScope()))
+		}
+		return err
+	}
+	if err := o.locate(ctx, sweep, rules.Preload); err != nil {
+		return nil, nil, err
+	}
+	if err := sweep(ctx); err != nil {
+		return nil, nil, err
+	}
+	// The sweep passes over broken APIs, which must not hide a kind that the app is known to have.
+	o.take(swept)
+	if err := o.listWider(ctx, o.knownScope()); err != nil {
+		return nil, nil, err
+	}
+	if spec.Prior == nil {
+		if err := o.requireListable(); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := o.findUnlistable(ctx); err != nil {
+		return nil, nil, err
+	}
+	return &o.snapshot, swept, o.readCRDs(ctx)
+}
+
+// readCRDs reads the CRDs of the custom objects that may be removed. One that cannot be read counts as missing.
+func (o *observation) readCRDs(ctx context.Context) error {
+	wanted := map[object.ID]bool{}
+	for _, item := range cmp.Or(o.Bundle, &bundle.Bundle{}).Items {
+		wanted[item.ID] = true
+	}
+	types := map[object.Type]bool{}
+	for id, live := range o.snapshot.Labelled {
+		_, ownCRD := o.snapshot.Labelled[object.CRDs.Ref("", live.Ref.CRDName()).ID()]
+		if !object.BuiltIn(id.GroupKind) && !wanted[id] && !ownCRD && live.Deployed() {
+			types[live.Ref.Type] = true
+		}
+	}
+	o.snapshot.CRDs = map[schema.GroupKind]object.Object{}
+	var mu sync.Mutex
+	return parallel.Each(ctx, slices.Collect(maps.Keys(types)), func(ctx context.Context, t object.Type) error {
+		crd, _ := o.Conn.Get(ctx, object.CRDs.Ref("", t.CRDName()), cluster.MetadataOnly)
+		mu.Lock()
+		defer mu.Unlock()
+		o.snapshot.CRDs[t.GroupKind()] = crd
+		return nil
+	})
+}

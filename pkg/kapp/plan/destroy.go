@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// Destroy decides how to delete an app. It decides on nothing if the app is gone, or is not this resource's.
+func Destroy(spec Spec, snapshot *Snapshot) (*ChangeSet, error) {
+	a, err := newApp(spec, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	cs := &ChangeSet{app: a}
+	if a.moved && !a.App.HasRecord() {
+		a.foreign = "a label alone does not show that the app in this other cluster is the same"
+	}
+	if a.foreign != "" {
+		a.warn("The app was not deleted", "The resource is removed from state and the app stays, because %s.", a.foreign)
+		return cs, nil
+	}
+	cs.Record = snapshot.Record
+	if cs.Record == nil && a.App.HasRecord() && a.Prior != nil {
+		// Its history may have outlived it.
+		cs.Record = record.New(cmp.Or(a.prior.Record.Namespace, a.RecordNamespace()), a.App.Name, a.label, false)
+	}
+	for _, live := range snapshot.Labelled {
+		a.owned[live.UID()] = a.owned[live.UID()] || live.Annotations().Has(object.OwnedForDeletion)
+	}
+	cs.remove(a.strays(func(Live) bool { return false }))
+	for _, live := range snapshot.Labelled.Sorted() {
+		if !a.deployed(live.Object) && !cs.doomed[live.UID()] {
+			cs.generated = append(cs.generated, live.Object)
+		}
+	}
+	return cs, nil
+}
+
+// Garbage tells, given the removals that did delete their object, what the garbage collector will now delete,
+// such as pods. It also returns the labelled objects that nothing will.
+func (cs *ChangeSet) Garbage(deleted []Change) (pending func(object.Object) bool, left []object.Object) {
+	gone, goneByID := map[string]bool{}, map[object.ID]bool{}
+	for _, c := range deleted {
+		gone[c.Live.UID()], goneByID[c.Ref.ID()] = true, true
+	}
+	isGarbage := func(obj object.Object) bool {
+		// The endpoints controller sets no owner.
+		return obj.OwnedOnlyBy(gone) ||
+			obj.GroupKind() == object.Endpoints && goneByID[object.ID{GroupKind: object.Service, Namespace: obj.Namespace(), Name: obj.Name()}]
+	}
+	for more := true; more; {
+		more = false
+		for _, obj := range cs.generated {
+			if !gone[obj.UID()] && isGarbage(obj) {
+				gone[obj.UID()], more = true, true
+			}
+		}
+	}
+	for _, obj := range cs.generated {
+		going := gone[obj.UID()] || obj.Terminating() || goneByID[object.Namespaces.Ref("", obj.Namespace()).ID()]
+		if !going && len(obj.Owners()) == 0 && obj.GroupKind() != object.Endpoints {
+			left = append(left, obj)
+		}
+	}
+	return func(obj object.Object) bool { return isGarbage(obj) && !cs.doomed[obj.UID()] }, left
+}

@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// strays returns the objects that were deployed as part of the app, and that are neither wanted nor versions
+// of what is. One object can be served under two groups, and counts once.
+func (a *app) strays(wanted func(Live) bool) (strays []Live) {
+	seen := map[string]bool{}
+	for _, live := range a.snapshot.Labelled {
+		seen[live.UID()] = seen[live.UID()] || wanted(live)
+	}
+	for _, live := range a.snapshot.Labelled.Sorted() {
+		if !seen[live.UID()] && (a.deployed(live.Object) || a.Options.DeleteGenerated) {
+			strays, seen[live.UID()] = append(strays, live), true
+		}
+	}
+	return strays
+}
+
+// prunable reports whether kapp's flags let a deploy delete an object that is not in the manifests.
+func (a *app) prunable(live object.Object) bool {
+	return !a.Options.NoPrune && a.Options.Allows(live, nil)
+}
+
+// prune adds the removal of what has left the manifests.
+func (cs *ChangeSet) prune() {
+	wanted := map[object.ID]bool{}
+	for _, c := range slices.Concat(cs.Upserts, cs.staying) {
+		wanted[c.Ref.ID()] = true
+		if c.Unserved {
+			// Its kind may turn out to have no namespace.
+			wanted[object.ID{GroupKind: c.Ref.GroupKind(), Name: c.Ref.Name}] = true
+		}
+	}
+	var pruned []Live
+	for _, live := range cs.strays(func(live Live) bool { return wanted[live.Ref.ID()] }) {
+		if cs.prunable(live.Object) {
+			pruned = append(pruned, live)
+		} else {
+			cs.staying = append(cs.staying, cs.changeOf(live, Skip))
+		}
+	}
+	cs.remove(pruned)
+}
+
+func (a *app) changeOf(live Live, op Op) Change {
+	return Change{Key: a.Key(live.Ref.ID()), Ref: live.Ref, Op: op, Live: live.Object}
+}
+
+// remove takes objects out of the app, for a prune or a destroy.
+func (cs *ChangeSet) remove(targets []Live) {
+	cs.doomed, cs.own = map[string]bool{}, map[string]bool{}
+	for _, c := range slices.Concat(cs.Upserts, cs.staying) {
+		cs.own[c.Live.UID()] = c.Live != nil && c.Entry.Role == ledger.Owned
+	}
+	for _, live := range targets {
+		c := cs.changeOf(live, Release)
+		if !isKept(live.Object) && cs.Options.Allows(live.Object, nil) {
+			c.Op, cs.doomed[live.UID()], cs.own[live.UID()] = Delete, true, true
+		}
+		c.Stage = cs.removalStage(live)
+		cs.Removals = append(cs.Removals, c)
+	}
+}
+
+// isKept reports whether kapp's delete strategy or Helm's resource policy keeps the object. So does a strategy
+// that kapp does not know, which can only have been meant to. Kubernetes' own namespaces cannot be deleted.
+func isKept(live object.Object) bool {
+	return live.Annotations().Text(object.DeleteStrategy) != "" || live.Annotations().Text(object.HelmPolicy) == "keep" ||
+		live.GroupKind() == object.Namespace && slices.Contains([]string{"default", "kube-system", "kube-public", "kube-node-lease"}, live.Name())
+}

@@ -1,0 +1,101 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// describe words an error of the engine's.
+func describe(err error) string {
+	failure, typed := errors.AsType[*kapp.Error](err)
+	if !typed {
+		return err.Error()
+	}
+	text := failure.Reason
+	switch {
+	case text != "" && len(failure.Failed) > 0:
+		text += ":" + bullets(problems(failure.Failed))
+	case len(failure.Failed) > 0:
+		text = strings.Join(firstFew(problems(failure.Failed)), "\n")
+	}
+	if len(failure.Unfinished) > 0 {
+		text += "\n\nNot finished:" + bullets(problems(failure.Unfinished))
+	}
+	return text
+}
+
+func isRefusal(err error) bool {
+	failure, typed := errors.AsType[*kapp.Error](err)
+	return typed && failure.Refused
+}
+
+func problems(all []kapp.Problem) (lines []string) {
+	for _, p := range all {
+		lines = append(lines, strings.Join(append([]string{p.Key + ": " + p.Message + remedy(p)}, firstFew(p.Reasons)...), "\n      "))
+	}
+	return lines
+}
+
+func remedy(p kapp.Problem) string {
+	switch p.Cause {
+	case kapp.ImmutableField:
+		changed := ""
+		if p.Changed != "" {
+			changed = " (the manifest changes " + p.Changed + ")"
+		}
+		return fmt.Sprintf("\nThat field cannot be changed in place%s. To have the object deleted and made anew, annotate it with %s: %s",
+			changed, object.UpdateStrategy, bundle.FallbackOnReplace)
+	case kapp.UnknownField:
+		return "\nCorrect the field, or set allow_unknown_fields = true to let the server drop it"
+	case kapp.MissingNamespace:
+		return "\nAdd the Namespace to the manifests, or make this resource depend on the one that has it"
+	default:
+		return ""
+	}
+}
+
+// failure words an operation's error.
+func (c *kappConfig) failure(operation string, err error, advice string) diag.Diagnostic {
+	detail := describe(err)
+	if failure, typed := errors.AsType[*kapp.Error](err); typed && failure.TimedOut {
+		joint := ": "
+		if failure.Reason == "" && len(failure.Failed) == 0 {
+			joint = "."
+		}
+		detail = fmt.Sprintf("The %s timeout of %s ran out", operation, c.timeout(operation)) + joint + detail
+	}
+	return diag.Diagnostic{Severity: diag.Error, Summary: "Cannot " + operation + " app " + c.app.String(), Detail: detail + advice}
+}
+
+func firstFew(lines []string) []string {
+	const most = 40
+	if len(lines) <= most {
+		return lines
+	}
+	return append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
+}
+
+func bullets(lines []string) string { return "\n  - " + strings.Join(firstFew(lines), "\n  - ") }
+
+// recovery says how to go on from a deploy that failed after it had begun to write.
+func recovery(app record.App, report kapp.Report, isNew bool) string {
+	if !report.Recorded && len(report.Written) == 0 {
+		return ""
+	}
+	written := cmp.Or(strings.Join(firstFew(report.Written), ", "), "none")
+	if !isNew {
+		return "\n\nObjects written: " + written + ".\nThe change will be planned again."
+	}
+	return "\n\nObjects made: " + written + ".\nThey stay, and the resource is not tainted: the next apply carries on in place. " +
+		"To have destroy remove them instead, import the app first, with this resource's address:\n\n" +
+		"  terraform import carvel_kapp.NAME " + app.String()
+}
