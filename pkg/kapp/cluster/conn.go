@@ -5,13 +5,16 @@ package cluster
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
@@ -43,7 +46,7 @@ type Conn struct {
 func New(config *rest.Config) (*Conn, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent = object.FieldManager
-	client, err := rest.HTTPClientFor(config)
+	transport, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the connection: %w", err)
 	}
@@ -51,8 +54,10 @@ func New(config *rest.Config) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the server's address: %w", err)
 	}
+	// The transport adds the credentials to every request, whichever host a redirect has named.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Conn{
-		client:   client,
+		client:   &http.Client{Transport: transport, CheckRedirect: stay},
 		base:     *base,
 		inFlight: make(chan struct{}, MaxInFlight),
 		watches:  make(chan struct{}, maxWatches),
@@ -87,10 +92,14 @@ type request struct {
 	accept      string
 	contentType string
 	body        []byte
+	// text requests are answered with text, and not with an object.
+	text bool
 	// optional requests give up when the server fails them, as broken APIs that nothing uses are common.
 	optional bool
-	// hasAlternative requests give up when the server says that its cache of the type is still filling.
-	hasAlternative bool
+	// final, if set, picks failures that are not retried, as the caller has a better answer to them.
+	final func(error) bool
+	// timeout, if set, bounds each attempt.
+	timeout time.Duration
 }
 
 // open sends the request once and returns a successful response, whose body the caller closes.
@@ -130,9 +139,9 @@ func (c *Conn) roundTrip(ctx context.Context, r request) (*http.Response, error)
 			observer.ServerWarning(warning.Text)
 		}
 	}
-	if resp.StatusCode >= http.StatusMultipleChoices {
-		defer resp.Body.Close()
-		return nil, statusError(r, resp)
+	if err := c.responseError(r, resp); err != nil {
+		resp.Body.Close()
+		return nil, err
 	}
 	return resp, nil
 }
@@ -145,6 +154,21 @@ func (c *Conn) send(ctx context.Context, r request) ([]byte, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	if r.timeout == 0 {
+		return c.read(ctx, r)
+	}
+	attempt, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	body, err := c.read(attempt, r)
+	if err != nil && attempt.Err() != nil {
+		return nil, apierrors.NewTimeoutError(fmt.Sprintf("the server gave no answer within %s", r.timeout), 0)
+	}
+	return body, err
+}
+
+var errCutShort = errors.New("its answer was cut short")
+
+func (c *Conn) read(ctx context.Context, r request) ([]byte, error) {
 	resp, err := c.open(ctx, r)
 	if err != nil {
 		return nil, err
@@ -152,7 +176,7 @@ func (c *Conn) send(ctx context.Context, r request) ([]byte, error) {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	if err != nil {
-		return nil, c.unreachable(err)
+		return nil, c.unreachable(fmt.Errorf("%w: %w", errCutShort, err))
 	}
 	return body, nil
 }

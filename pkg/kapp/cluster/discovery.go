@@ -51,7 +51,7 @@ func (c *Catalog) Failing(group string) error {
 }
 
 type discovery struct {
-	turn    parallel.Mutex
+	mu      parallel.Mutex
 	catalog atomic.Pointer[Catalog]
 }
 
@@ -67,7 +67,7 @@ func (c *Conn) Catalog(ctx context.Context, after time.Time) (*Catalog, error) {
 	if catalog := cached(); catalog != nil {
 		return catalog, nil
 	}
-	release, err := c.discovery.turn.Lock(ctx)
+	release, err := c.discovery.mu.Lock(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,8 @@ func (c *Catalog) add(group discoveryv2.APIGroupDiscovery) {
 // discover uses aggregated discovery, which Kubernetes has served since 1.27. Its beta has the same shape.
 func (c *Conn) discover(ctx context.Context, path string) ([]discoveryv2.APIGroupDiscovery, error) {
 	const accept = "application/json;g=apidiscovery.k8s.io;as=APIGroupDiscoveryList;v="
-	body, err := c.do(ctx, request{method: http.MethodGet, path: path, accept: accept + "v2," + accept + "v2beta1," + plainJSON})
+	r := request{method: http.MethodGet, path: path, accept: accept + "v2," + accept + "v2beta1," + plainJSON}
+	body, err := c.do(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -147,8 +148,11 @@ func (c *Conn) discover(ctx context.Context, path string) ([]discoveryv2.APIGrou
 		metav1.TypeMeta
 		Items []discoveryv2.APIGroupDiscovery `json:"items"`
 	}
-	if json.Unmarshal(body, &answer) != nil || answer.Kind != "APIGroupDiscoveryList" {
+	switch err := json.Unmarshal(body, &answer); {
+	case err == nil && answer.Kind == "APIGroupDiscoveryList":
+		return answer.Items, nil
+	case answer.Kind == "APIVersions", answer.Kind == "APIGroupList":
 		return nil, fmt.Errorf("%s does not offer aggregated discovery, as Kubernetes 1.27 and later do", c.Server())
 	}
-	return answer.Items, nil
+	return nil, c.unexpected(r, "something other than a list of APIs")
 }

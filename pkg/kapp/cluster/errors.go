@@ -1,14 +1,11 @@
 package cluster
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,27 +32,18 @@ func (c *Conn) unreachable(err error) error {
 	return &UnreachableError{Server: c.Server(), Err: err}
 }
 
-// statusError reads a failed response. An answer that is not a Status, such as a proxy's page, is not quoted.
-func statusError(r request, resp *http.Response) error {
-	var status metav1.Status
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
-	if json.Unmarshal(body, &status) != nil || status.Kind != "Status" {
-		status = metav1.Status{
-			Status:  metav1.StatusFailure,
-			Message: fmt.Sprintf("%s %s was answered with %s", r.method, r.path, resp.Status),
-		}
+// statusOf returns what the server said of a failure, or the zero Status.
+func statusOf(err error) metav1.Status {
+	if failure, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return failure.ErrStatus
 	}
-	status.Code = int32(resp.StatusCode)
-	if seconds, err := strconv.ParseInt(resp.Header.Get("Retry-After"), 10, 32); err == nil {
-		if status.Details == nil {
-			status.Details = &metav1.StatusDetails{}
-		}
-		status.Details.RetryAfterSeconds = int32(seconds)
-	}
-	if resp.StatusCode == http.StatusUnauthorized {
-		status.Message = "the cluster refused the credentials, which may have expired (Unauthorized)"
-	}
-	return &apierrors.StatusError{ErrStatus: status}
+	return metav1.Status{}
+}
+
+// IsServerFailure reports whether the server or one of its webhooks failed or timed out, which says nothing about
+// whether the request was right.
+func IsServerFailure(err error) bool {
+	return statusOf(err).Code >= http.StatusInternalServerError && !IsDenied(err)
 }
 
 // Says reports whether an error's text has any of the phrases, for causes that have no status reason of their own.
@@ -72,9 +60,8 @@ func IsDenied(err error) bool {
 // IsNotFound reports whether the API server itself said NotFound. A bare 404 may be a proxy's, or mean that
 // the API version is not served, and says nothing about the object.
 func IsNotFound(err error) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && status.ErrStatus.Reason == metav1.StatusReasonNotFound &&
-		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name != "" && !IsDenied(err)
+	status := statusOf(err)
+	return status.Reason == metav1.StatusReasonNotFound && status.Details != nil && status.Details.Name != "" && !IsDenied(err)
 }
 
 // IsNotServed reports whether the server has no such resource type.

@@ -1,12 +1,15 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -33,9 +36,6 @@ func (q Query) values() url.Values {
 	}
 	if q.Fields != "" {
 		values.Set("fieldSelector", q.Fields)
-	}
-	if q.Limit > 0 {
-		values.Set("limit", strconv.Itoa(q.Limit))
 	}
 	return values
 }
@@ -72,19 +72,62 @@ func (c *Conn) List(ctx context.Context, q Query) (List, error) {
 	return list, err
 }
 
+// pageSize lets most lists take one round trip. Pages shrink if they prove too large.
+const pageSize = 2000
+
+// list reads page after page. With hasAlternative it does not wait for the server's cache to fill.
 func (c *Conn) list(ctx context.Context, q Query, hasAlternative bool) (List, error) {
-	answer, err := c.call(ctx, q.Type.Ref(q.Namespace, ""), request{
-		method: http.MethodGet, query: q.values(), accept: q.Detail.accept("List"), optional: q.Optional, hasAlternative: hasAlternative,
-	})
-	list := List{
-		Items:           answer.Maps("items"),
-		ResourceVersion: answer.ResourceVersion(),
-		Partial:         answer.Text("metadata", "continue") != "",
+	var list List
+	var token string
+	var backoff Backoff
+	size := cmp.Or(q.Limit, pageSize)
+	shrinks := func(err error) bool { return size > 1 && mayBeTooLarge(err) }
+	r := request{
+		method: http.MethodGet, query: q.values(), accept: q.Detail.accept("List"), optional: q.Optional,
+		final: func(err error) bool { return shrinks(err) || hasAlternative && cacheFilling(err) },
 	}
-	for _, item := range list.Items {
-		stamp(q.Type, item)
+	for {
+		r.query.Set("limit", strconv.Itoa(size))
+		r.query.Set("continue", token)
+		page, err := c.call(ctx, q.Type.Ref(q.Namespace, ""), r)
+		switch {
+		case shrinks(err):
+			size = max(size/4, 1)
+			continue
+		case token != "" && statusOf(err).Code == http.StatusGone:
+			// The server offers to go on in a newer snapshot, which misses no object that was there throughout.
+			if token = statusOf(err).Continue; token == "" {
+				list = List{}
+			}
+			if backoff.Wait(ctx, 0) != nil {
+				return List{}, gaveUp(ctx, err)
+			}
+			continue
+		case err != nil:
+			return List{}, err
+		}
+		for _, item := range page.Maps("items") {
+			list.Items = append(list.Items, stamp(q.Type, item))
+		}
+		// A watch from the first page's version misses no change to a later page.
+		list.ResourceVersion = cmp.Or(list.ResourceVersion, page.ResourceVersion())
+		token = page.Text("metadata", "continue")
+		list.Partial = token != ""
+		if !list.Partial || q.Limit > 0 && len(list.Items) >= q.Limit {
+			return list, nil
+		}
+		size = min(2*size, cmp.Or(q.Limit, pageSize))
 	}
-	return list, err
+}
+
+// mayBeTooLarge reports whether a failure is one that etcd, a server or a proxy gives for too large an answer.
+func mayBeTooLarge(err error) bool {
+	if _, toldToWait := apierrors.SuggestsClientDelay(err); toldToWait {
+		return false
+	}
+	code := statusOf(err).Code
+	return code == http.StatusRequestEntityTooLarge || code == http.StatusBadGateway || errors.Is(err, errCutShort) ||
+		apierrors.IsTimeout(err) || IsServerFailure(err) && Says(err, "larger than max", "too large")
 }
 
 // DeleteAll deletes every object of a query.

@@ -56,26 +56,28 @@ func (c *Conn) do(ctx context.Context, r request) ([]byte, error) {
 	var backoff Backoff
 	var last error
 	patience, _ := ctx.Value(patienceKey{}).(time.Duration)
-	for start, attempt := time.Now(), 0; ; attempt++ {
+	for start, failures := time.Now(), 0; ; {
 		body, err := c.send(ctx, r)
 		switch {
 		case err == nil:
 			return body, nil
 		case ctx.Err() != nil:
 			return nil, gaveUp(ctx, last)
-		case apierrors.IsUnauthorized(err) && attempt == 0:
-			// The 401 has made client-go run an exec plugin again.
-		case !retryable(err), !c.reached.Load() && time.Since(start) >= patience:
+		case apierrors.IsUnauthorized(err) && !apierrors.IsUnauthorized(last):
+			// After a 401 an exec plugin is run again, so the next attempt may have new credentials.
+		case !retryable(err), r.final != nil && r.final(err), !c.reached.Load() && time.Since(start) >= patience:
 			return nil, err
-		case r.optional && attempt >= optionalRetries && (isServerFailure(err) || cacheFilling(err)), r.hasAlternative && cacheFilling(err):
-			return nil, err
+		case r.optional && isFailing(r, err):
+			if failures++; failures > optionalRetries {
+				return nil, err
+			}
 		}
 		last = err
 		if observer, ok := ctx.Value(observerKey{}).(Observer); ok {
 			observer.Retrying(err)
 		}
 		seconds, _ := apierrors.SuggestsClientDelay(err)
-		if r.optional && isServerFailure(err) {
+		if r.optional && IsServerFailure(err) {
 			seconds = 0
 		}
 		if backoff.Wait(ctx, time.Duration(seconds)*time.Second) != nil {
@@ -95,9 +97,18 @@ func cacheFilling(err error) bool {
 	return apierrors.IsTooManyRequests(err) && Says(err, "storage is (re)initializing")
 }
 
-func isServerFailure(err error) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && status.ErrStatus.Code >= http.StatusInternalServerError
+// isFailing reports whether an error counts against an optional request. A list outlasts a failing gateway,
+// which would otherwise hide the objects of an API that works.
+func isFailing(r request, err error) bool {
+	if r.method == http.MethodGet && statusOf(err).Reason == reasonGateway {
+		return false
+	}
+	return IsServerFailure(err) || cacheFilling(err) || apierrors.IsForbidden(err)
+}
+
+// isUnresponsive reports whether the server has already waited in vain, for a webhook or for its own time limit.
+func isUnresponsive(err error) bool {
+	return apierrors.IsTimeout(err) || IsServerFailure(err) && Says(err, "failed calling webhook")
 }
 
 // retryable reports whether the same request may succeed later.
@@ -112,7 +123,7 @@ func retryable(err error) bool {
 	case apierrors.IsForbidden(err):
 		// Admission refuses these until a controller has caught up with a new namespace.
 		return Says(err, "status unknown for quota", `serviceaccount "default" not found`, "not yet ready to handle request")
-	case isServerFailure(err):
+	case IsServerFailure(err):
 		return !Says(err, "request is too large", "larger than max", "range is full")
 	}
 	return apierrors.IsTooManyRequests(err)

@@ -52,7 +52,8 @@ func (c *Conn) retryIn(ctx context.Context, q Query, namespaces []string) ([]Res
 
 // IsBroken reports whether the server answered that an API does not work, as opposed to not answering.
 func IsBroken(err error) bool {
-	_, answered := errors.AsType[*apierrors.StatusError](err)
+	status := statusOf(err)
+	answered := status.Code != 0 && status.Reason != reasonGateway
 	return answered && !apierrors.IsUnauthorized(err) &&
 		!errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded)
 }

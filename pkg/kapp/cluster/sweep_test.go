@@ -43,7 +43,7 @@ func (s *oldServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/apis":
 		fmt.Fprintf(w, groups, discovered("flowcontrol.apiserver.k8s.io", "v1beta3", "flowschemas", "FlowSchema")+","+
 			discovered("example.com", "v1", "widgets", "Widget")+
-			`, {"metadata": {"name": "resource.k8s.io"}, "versions": [{"version": "v1", "freshness": "IsConflict"}]}`)
+			`, {"metadata": {"name": "resource.k8s.io"}, "versions": [{"version": "v1", "freshness": "Stale"}]}`)
 	case "/apis/resource.k8s.io/v1/deviceclasses":
 		w.WriteHeader(http.StatusServiceUnavailable)
 	case "/api/v1/nodes", "/apis/flowcontrol.apiserver.k8s.io/v1beta3/flowschemas", "/apis/example.com/v1/widgets":
@@ -62,7 +62,7 @@ func (s *oldServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 				items = append(items, fmt.Sprintf(`{"metadata": {"name": "%s-%s", "labels": {"app": %[2]q}}}`, resource, app))
 			}
 		}
-		fmt.Fprintf(w, `{"items": [%s]}`, strings.Join(items, ","))
+		fmt.Fprintf(w, `{"kind": "PartialObjectMetadataList", "items": [%s]}`, strings.Join(items, ","))
 	default:
 		http.NotFound(w, r)
 	}

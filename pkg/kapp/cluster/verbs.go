@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,7 +40,7 @@ func (d Detail) accept(suffix string) string {
 // Get returns the object, or nil if it is definitely gone.
 func (c *Conn) Get(ctx context.Context, ref object.Ref, detail Detail) (object.Object, error) {
 	obj, err := c.call(ctx, ref, request{method: http.MethodGet, accept: detail.accept("")})
-	if IsNotFound(err) {
+	if isAbsent(ref, err) {
 		return nil, nil
 	}
 	return stamp(ref.Type, obj), err
@@ -49,8 +50,11 @@ func (c *Conn) Get(ctx context.Context, ref object.Ref, detail Detail) (object.O
 type WriteOptions struct {
 	// Manager is the name in managedFields, if it is not the provider's own.
 	Manager string
-	// DryRun has the server answer as it would, and store nothing.
+	// DryRun has the server answer as it would, and store nothing. It gives up quickly if IsServerFailure.
 	DryRun bool
+	// Timeout, if set, bounds a dry run's wait for each answer, without the time that it queues or is told to
+	// come back later. When it runs out, the error is one that IsServerFailure.
+	Timeout time.Duration
 	// AllowUnknownFields lets the server drop fields that it does not know, with a warning.
 	AllowUnknownFields bool
 }
@@ -68,7 +72,7 @@ func (o WriteOptions) query() url.Values {
 
 // Create makes the object and returns it as stored.
 func (c *Conn) Create(ctx context.Context, t object.Type, obj object.Object, options WriteOptions) (object.Object, error) {
-	return c.store(ctx, http.MethodPost, t.Ref(obj.Namespace(), ""), obj, options)
+	return c.store(ctx, http.MethodPost, t.Ref(obj.Namespace(), obj.Name()), obj, options)
 }
 
 // Update replaces the object and returns it as stored.
@@ -141,9 +145,14 @@ func (c *Conn) Delete(ctx context.Context, ref object.Ref, options DeleteOptions
 	}
 	answer, err := c.call(ctx, ref,
 		request{method: http.MethodDelete, accept: MetadataOnly.accept(""), contentType: plainJSON, body: body})
+	// A finished Pod is answered as terminating although it has gone, and no event follows.
+	grace, graceful := answer.Int("metadata", "deletionGracePeriodSeconds")
+	nothingHolds := graceful && grace == 0 && len(answer.Finalizers()) == 0
 	switch {
-	case IsConflict(err), IsNotServed(err):
-		// Either the name now belongs to another object, or the object's CRD has gone.
+	case isAbsent(ref, err), err == nil && !answer.Terminating():
+		return nil, nil
+	case IsConflict(err), IsNotServed(err), nothingHolds:
+		// After a refusal, the name may belong to another object, or the object's CRD may have gone.
 		current, getErr := c.Find(ctx, ref, MetadataOnly)
 		if getErr != nil || current.UID() != options.UID {
 			return nil, getErr
@@ -151,9 +160,6 @@ func (c *Conn) Delete(ctx context.Context, ref object.Ref, options DeleteOptions
 		if current.Terminating() {
 			return current, nil
 		}
-		return nil, err
-	case IsNotFound(err), err == nil && !answer.Terminating():
-		return nil, nil
 	}
 	return stamp(ref.Type, answer), err
 }
@@ -177,27 +183,40 @@ func (c *Conn) write(ctx context.Context, method string, ref object.Ref, content
 	if err != nil {
 		return nil, err
 	}
-	return c.call(ctx, ref, request{method: method, query: options.query(), accept: plainJSON, contentType: contentType, body: body})
+	r := request{method: method, query: options.query(), accept: plainJSON, contentType: contentType, body: body}
+	if options.DryRun {
+		r.optional, r.final, r.timeout = true, isUnresponsive, options.Timeout
+	}
+	return c.call(ctx, ref, r)
 }
 
+// call returns only an answer that fits the request.
 func (c *Conn) call(ctx context.Context, ref object.Ref, r request) (_ object.Object, err error) {
-	if r.path, err = pathOf(ref); err != nil {
+	target := ref
+	if r.method == http.MethodPost {
+		target.Name = ""
+	}
+	if r.path, err = pathOf(target); err != nil {
 		return nil, err
 	}
 	body, err := c.do(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	return c.decode(body)
-}
-
-// decode keeps whole numbers exact.
-func (c *Conn) decode(body []byte) (object.Object, error) {
-	var answer map[string]any
-	if kubejson.Unmarshal(body, &answer) != nil {
-		return nil, fmt.Errorf("%s did not answer as a Kubernetes API server does", c.Server())
+	answer := decode(body)
+	if !answers(r.method, ref, answer) {
+		return nil, c.unexpected(r, "something other than what it asked for")
 	}
 	return answer, nil
+}
+
+// decode keeps whole numbers exact. It returns nil for anything but a JSON object.
+func decode(body []byte) object.Object {
+	var answer map[string]any
+	if kubejson.Unmarshal(body, &answer) != nil {
+		return nil
+	}
+	return answer
 }
 
 // stamp gives an object the type that list items and bare metadata come without.

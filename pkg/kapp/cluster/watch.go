@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -14,9 +15,11 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
-// recheck is how often a quiet watch asks its condition again, as wait rules may depend on the time
-// and on other objects.
-const recheck = 2 * time.Second
+// quietLimit is how long a watch may be silent in a wait that began at start. A proxy may be holding its events
+// back, and wait rules may depend on the time and on other objects, so the waiter then reads for itself.
+func quietLimit(start time.Time) time.Duration {
+	return min(max(time.Since(start)/4, time.Second), 3*time.Second)
+}
 
 // Event is a change to an object. A deleted object comes in its last state.
 type Event struct {
@@ -24,11 +27,14 @@ type Event struct {
 	Deleted bool
 }
 
-var errWatchEnded = errors.New("the watch ended")
+var (
+	errWatchEnded = errors.New("the watch ended")
+	errWatchQuiet = errors.New("the watch was silent")
+)
 
-// watch calls handle with each change after a resource version, and with a zero Event now and then,
-// until it returns true. It returns errWatchEnded if changes cannot be followed, for whatever reason.
-func (c *Conn) watch(ctx context.Context, q Query, resourceVersion string, handle func(Event) (bool, error)) error {
+// watch calls handle with each change after a resource version, until it returns true. It returns errWatchQuiet
+// if none comes for so long, and errWatchEnded if changes cannot be followed, for whatever reason.
+func (c *Conn) watch(ctx context.Context, q Query, resourceVersion string, quiet time.Duration, handle func(Event) (bool, error)) error {
 	select {
 	case c.watches <- struct{}{}:
 		defer func() { <-c.watches }()
@@ -47,33 +53,30 @@ func (c *Conn) watch(ctx context.Context, q Query, resourceVersion string, handl
 		}
 	}()
 
-	ticker := time.NewTicker(recheck)
-	defer ticker.Stop()
 	for {
-		event, open := Event{}, true
 		select {
-		case event, open = <-events:
-		case <-ticker.C:
-		}
-		if !open {
-			return errWatchEnded
-		}
-		if done, err := handle(event); done || err != nil {
-			return err
+		case event, open := <-events:
+			if !open {
+				return errWatchEnded
+			}
+			if done, err := handle(event); done || err != nil {
+				return err
+			}
+		case <-time.After(quiet):
+			return errWatchQuiet
 		}
 	}
 }
 
 func (c *Conn) stream(ctx context.Context, q Query, resourceVersion string, events chan<- Event) {
-	path, err := pathOf(q.Type.Ref(q.Namespace, ""))
+	collection := q.Type.Ref(q.Namespace, "")
+	path, err := pathOf(collection)
 	if err != nil {
 		return
 	}
 	query := q.values()
 	query.Set("watch", "true")
 	query.Set("resourceVersion", resourceVersion)
-	// A watch can stall silently behind a proxy; ending it makes the caller look for itself.
-	query.Set("timeoutSeconds", "30")
 	resp, err := c.open(ctx, request{method: http.MethodGet, path: path, query: query, accept: q.Detail.accept("")})
 	if err != nil {
 		return
@@ -84,8 +87,9 @@ func (c *Conn) stream(ctx context.Context, q Query, resourceVersion string, even
 		if decoder.Decode(&raw) != nil {
 			return
 		}
-		event, err := c.decode(raw)
-		if err != nil || event.Text("type") == "ERROR" {
+		// An event of the type ERROR holds a Status.
+		event := decode(raw)
+		if !isObject(collection, event.Map("object")) {
 			return
 		}
 		events <- Event{Object: stamp(q.Type, event.Map("object")), Deleted: event.Text("type") == "DELETED"}
@@ -109,19 +113,22 @@ func (c *Conn) Until(ctx context.Context, f Follow, known object.Object, check f
 	}
 	last := Event{Object: known, Deleted: known == nil}
 	handle := func(event Event) (bool, error) {
-		if event.Object != nil {
-			last = event
+		// Some aggregated APIs ignore selectors.
+		if event.Object.Name() != f.Ref.Name {
+			return false, nil
 		}
-		return check(last)
+		return check(event)
 	}
+	start := time.Now()
 	for backoff, first := (Backoff{Max: f.Interval}), true; ; first = false {
 		if done, err := check(last); done || err != nil {
 			return err
 		}
-		if err := c.watch(ctx, q, last.Object.ResourceVersion(), handle); !errors.Is(err, errWatchEnded) {
+		switch err := c.watch(ctx, q, last.Object.ResourceVersion(), quietLimit(start), handle); {
+		case errors.Is(err, errWatchQuiet):
+		case !errors.Is(err, errWatchEnded):
 			return err
-		}
-		if !first {
+		case !first:
 			if err := backoff.Wait(ctx, 0); err != nil {
 				return err
 			}
@@ -140,15 +147,13 @@ func (c *Conn) UntilNone(ctx context.Context, q Query, known List, pending func(
 	q.Optional = false
 	left := map[string]object.Object{}
 	handle := func(event Event) (bool, error) {
-		if event.Object != nil {
-			delete(left, event.Object.UID())
-			if !event.Deleted && pending(event.Object) {
-				left[event.Object.UID()] = event.Object
-			}
+		delete(left, event.Object.UID())
+		if !event.Deleted && pending(event.Object) {
+			left[event.Object.UID()] = event.Object
 		}
 		return len(left) == 0, nil
 	}
-	for backoff := (Backoff{}); ; {
+	for backoff, start := (Backoff{}), time.Now(); ; {
 		clear(left)
 		for _, item := range known.Items {
 			_, _ = handle(Event{Object: item})
@@ -156,18 +161,25 @@ func (c *Conn) UntilNone(ctx context.Context, q Query, known List, pending func(
 		if len(left) == 0 {
 			return nil, nil
 		}
-		err := c.watch(ctx, q, known.ResourceVersion, handle)
+		err := c.watch(ctx, q, known.ResourceVersion, quietLimit(start), handle)
 		if err == nil {
 			return nil, nil
 		}
-		if err = backoff.Wait(ctx, 0); err == nil {
-			known, err = c.List(ctx, q)
+		if errors.Is(err, errWatchEnded) {
+			_ = backoff.Wait(ctx, 0) // The search reports the end of ctx.
 		}
-		if IsNotServed(err) {
-			return nil, nil
-		}
-		if err != nil {
+		results, err := c.Search(ctx, q, nil)
+		switch {
+		case IsNotServed(err):
+			// Discovery still names a kind for a moment after its CRD has gone.
+		case err != nil:
 			return slices.Collect(maps.Values(left)), err
+		case len(results) == 0:
+			return nil, nil
+		case results[0].Forbidden:
+			return slices.Collect(maps.Values(left)), fmt.Errorf("listing %s is forbidden", q.Type.Resource)
+		default:
+			q, known = results[0].Query, results[0].List
 		}
 	}
 }
