@@ -38,8 +38,7 @@ func fromContext(config *api.Config, name string, files clientcmd.ConfigAccess) 
 		return nil, fmt.Errorf("the proxy-url of cluster %q must be an http, https or socks5 URL", context.Cluster)
 	}
 
-	// The provider shares Terraform's standard input, so a prompt would hang
-	// or swallow the answer meant for Terraform.
+	// A plugin is never run interactively, and client-go refuses one that leaves its mode out.
 	if user := config.AuthInfos[context.AuthInfo]; user != nil && user.Exec != nil {
 		user.Exec.InteractiveMode = api.NeverExecInteractiveMode
 	}
@@ -51,7 +50,7 @@ func fromContext(config *api.Config, name string, files clientcmd.ConfigAccess) 
 	if result.AuthProvider != nil && files == nil {
 		result.AuthConfigPersister = memoryOnly{}
 	}
-	return result, nil
+	return withExecPlugin(result)
 }
 
 // memoryOnly serves a kubeconfig that has no file. The OIDC plugin keeps its

@@ -82,7 +82,6 @@ func (s Settings) fromInline() (*rest.Config, error) {
 	}
 	if s.Exec != nil {
 		user.Exec = &api.ExecConfig{APIVersion: s.Exec.APIVersion, Command: s.Exec.Command, Args: s.Exec.Args}
-		// Sorted, because client-go shares credentials between equal configurations.
 		for _, key := range slices.Sorted(maps.Keys(s.Exec.Env)) {
 			user.Exec.Env = append(user.Exec.Env, api.ExecEnvVar{Name: key, Value: s.Exec.Env[key]})
 		}
