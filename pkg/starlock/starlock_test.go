@@ -64,7 +64,7 @@ func TestARunawayIsReportedAndStopped(t *testing.T) {
 func TestARunThatNeverEndsLetsItsCallerAndOthersGoOn(t *testing.T) {
 	defer func(limit time.Duration) { lockLimit = limit }(lockLimit)
 	lockLimit = time.Millisecond
-	stuck := func() (int, error) { <-t.Context().Done(); return 0, nil }
+	stuck := func() (int, error) { <-t.Context().Done(); return 0, t.Context().Err() }
 
 	impatient := roomy
 	impatient.Patience = time.Millisecond

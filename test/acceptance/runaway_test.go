@@ -14,7 +14,7 @@ func TestKappNamesAWaitRuleThatNeverEnds(t *testing.T) {
 		return fmt.Sprintf(`{apiVersion: kapp.k14s.io/v1alpha1, kind: Config, waitRules: [
   {resourceMatchers: [{allMatcher: {}}], ytt: {funcContractV1: {resource.star: %q}}}]}`, "def is_done(resource):\n"+body+"\nend\n")
 	}
-	a := newApp(t, rule("while True:\npass\nend"), configMap("one", ""), configMap("two", ""))
+	a := newApp(t, rule("while True:\nn = 1\nend"), configMap("one", ""), configMap("two", ""))
 	a.configure(`timeouts { create = "20s" }`)
 	assert.Contains(t, a.failApply(), "waitRules[0] of kapp's Config did not finish")
 
