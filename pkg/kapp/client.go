@@ -18,6 +18,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/textdiff"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
@@ -42,6 +43,8 @@ type Request struct {
 	plan.Spec
 	// Progress, if set, gets a line for each thing that is done or awaited.
 	Progress func(line string)
+	// WantedBy, if set, names another app of the same run that is about to deploy an object, or returns "".
+	WantedBy func(context.Context, object.ID) string
 	// Diff, if set, asks for Report.Diff.
 	Diff *textdiff.Options
 }
@@ -66,8 +69,12 @@ func (c *Client) operate(ctx context.Context, req Request, verb func(*reporter, 
 			return err
 		}
 		defer release()
-		return verb(r, req.Spec)
+		return verb(r, req.Renamed())
 	}))
+}
+
+func (c *Client) env(r *reporter) apply.Env {
+	return apply.Env{Cluster: c.cluster, Reporter: r, WantedBy: r.req.WantedBy}
 }
 
 // Refresh compares an app in the cluster with what was last deployed. It writes nothing.
@@ -91,12 +98,7 @@ func (c *Client) Refresh(ctx context.Context, req Request) (result Result, _ Rep
 // Check does all of a deploy up to its first write. An Error that is Refused says that a deploy would now be.
 func (c *Client) Check(ctx context.Context, req Request) (Report, error) {
 	return c.operate(ctx, req, func(r *reporter, spec plan.Spec) error {
-		cs, err := c.planDeploy(ctx, r, spec)
-		if err == nil && spec.New {
-			for _, removal := range cs.Removals {
-				r.Warn("Taking over this app prunes objects that the manifests lack", removal, "")
-			}
-		}
+		_, err := c.planDeploy(ctx, r, spec)
 		return err
 	})
 }
@@ -109,7 +111,7 @@ func (c *Client) Deploy(ctx context.Context, req Request) (result Result, _ Repo
 		if err != nil {
 			return err
 		}
-		journal, err := apply.Deploy(ctx, c.cluster, cs, r)
+		journal, err := apply.Deploy(ctx, c.env(r), cs)
 		r.applied(journal)
 		if err == nil {
 			result.Ledger, result.Objects = cs.Outcome(journal.Upserts, journal.Record)
@@ -152,7 +154,7 @@ func (c *Client) Delete(ctx context.Context, req Request) (Report, error) {
 		if err := r.printDiff(ctx, cs); err != nil {
 			return err
 		}
-		journal, err := apply.Destroy(ctx, c.cluster, cs, swept, r)
+		journal, err := apply.Destroy(ctx, c.env(r), cs, swept)
 		r.applied(journal)
 		return err
 	})

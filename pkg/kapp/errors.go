@@ -47,6 +47,8 @@ type Cause int
 const (
 	Other Cause = iota
 	ImmutableField
+	// ImmutableData is an immutable field of an object that must not be replaced.
+	ImmutableData
 	UnknownField
 	MissingNamespace
 )
@@ -54,6 +56,9 @@ const (
 func causeOf(failure *plan.ObjectError) Cause {
 	switch err := failure.Err; {
 	case failure.Change.Live != nil && apierrors.IsInvalid(err) && cluster.Says(err, "immutable", "may not change", "cannot change", "updates to"):
+		if !plan.Replaceable(failure.Change) {
+			return ImmutableData
+		}
 		return ImmutableField
 	case cluster.IsUnknownField(err):
 		return UnknownField

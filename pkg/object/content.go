@@ -71,6 +71,14 @@ func (o Object) Deployed() bool {
 	return strings.HasPrefix(o.Annotations().Text(Identity), "v1;"+id.Namespace+"/"+id.Group+"/"+id.Kind+"/"+id.Name+";")
 }
 
+// Restored reports whether the object is a copy of one that was deployed to another namespace, as a backup
+// tool restores it.
+func (o Object) Restored() bool {
+	id := o.ID()
+	_, original, _ := strings.Cut(o.Annotations().Text(Identity), "/")
+	return strings.HasPrefix(original, id.Group+"/"+id.Kind+"/"+id.Name+";") && !o.Deployed()
+}
+
 // BaseName returns a versioned object's name as its manifest gives it, and whether it is versioned.
 func (o Object) BaseName() (string, bool) {
 	name := o.Name()

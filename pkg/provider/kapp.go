@@ -76,6 +76,7 @@ func (c kappCall) limit(ctx context.Context, operation string, patience time.Dur
 func (p *providerConfig) request(ctx context.Context, c *kappConfig, prior *ledger.Ledger) kapp.Request {
 	req := kapp.Request{Spec: c.spec, Progress: func(line string) { tflog.Info(ctx, c.app.String()+": "+line) }}
 	req.App, req.Prior, req.Options = c.app, prior, c.deploy
+	req.WantedBy = p.run.wants.besides(c.cluster(), c.app)
 	if p.diffOutputFile != "" || c.debugLogs {
 		req.Diff = &c.diff
 	}
@@ -95,6 +96,9 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	ctx, cancel := call.limit(ctx, operation, applyPatience)
 	defer cancel()
 	in, b, err := call.provider.run.take(ctx, call.config)
+	if err == nil {
+		err = checkBinding(d.GetRawPlan(), in)
+	}
 	if err != nil {
 		return diag.Diagnostics{call.config.failure(operation, err, "")}
 	}
@@ -108,6 +112,9 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	}
 	d.SetId(call.config.app.String())
 	call.stored = deployed.Ledger.Encode()
+	if digest := in.digest(); digest != "" {
+		diags = append(diags, diag.FromErr(d.Set(digestAttribute, digest))...)
+	}
 	if !d.GetRawPlan().GetAttr("objects").IsKnown() {
 		diags = append(diags, diag.FromErr(d.Set("objects", deployed.Objects))...)
 	}

@@ -90,6 +90,11 @@ func readKappConfig(values, config cty.Value) (_ *kappConfig, err error) {
 }
 
 func (c *kappConfig) readBlocks(b block) (err error) {
+	for _, text := range b.texts("adopt_from") {
+		if giver, err := record.ParseRelative(text, c.app.Namespace); err == nil {
+			c.spec.AdoptFrom = append(c.spec.AdoptFrom, giver)
+		}
+	}
 	for _, rule := range b.blocks("ignore_fields") {
 		if !rule.IsWhollyKnown() {
 			continue
@@ -149,3 +154,6 @@ func (c *kappConfig) timeout(operation string) time.Duration {
 	// A v0.11 configuration can lengthen its waits only with kapp's flags.
 	return max(defaultTimeout, given.WaitTimeout+5*time.Minute, given.WriteTimeout+5*time.Minute)
 }
+
+// cluster tells the apps of one cluster from those of another.
+func (c *kappConfig) cluster() string { return "" }

@@ -46,14 +46,17 @@ func problems(all []kapp.Problem) (lines []string) {
 }
 
 func remedy(p kapp.Problem) string {
+	changed := ""
+	if p.Changed != "" {
+		changed = " (the manifest changes " + p.Changed + ")"
+	}
 	switch p.Cause {
 	case kapp.ImmutableField:
-		changed := ""
-		if p.Changed != "" {
-			changed = " (the manifest changes " + p.Changed + ")"
-		}
 		return fmt.Sprintf("\nThat field cannot be changed in place%s. To have the object deleted and made anew, annotate it with %s: %s",
 			changed, object.UpdateStrategy, bundle.FallbackOnReplace)
+	case kapp.ImmutableData:
+		return "\nThat field cannot be changed in place" + changed + ", and the object may hold data. Put the field back, " +
+			"or add an object of another name and move the data to it"
 	case kapp.UnknownField:
 		return "\nCorrect the field, or set allow_unknown_fields = true to let the server drop it"
 	case kapp.MissingNamespace:

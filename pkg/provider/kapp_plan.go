@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/go-cty/cty"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
@@ -19,8 +22,8 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
-// previewedFrom are the arguments that `objects` depends on.
-var previewedFrom = []string{"app", "namespace", "config_yaml", "files", "deploy", "ignore_fields", "restart_triggers", "show_values"}
+// previewedFrom are the arguments that `objects` depends on, beside those that name files.
+var previewedFrom = []string{"app", "namespace", "config_yaml", "ignore_fields", "restart_triggers", "show_values"}
 
 // kappPlan is one plan of one resource. What it plans depends only on prior state, configuration and files:
 // Terraform plans again during apply, and stops if a known value differs.
@@ -32,10 +35,12 @@ type kappPlan struct {
 	// exists is false for a create, and for the second half of a replacement.
 	exists bool
 	prior  *ledger.Ledger
+	// announce tells the other apps of the run which objects this one wants.
+	announce func(*bundle.Bundle)
 }
 
 func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error) {
-	p := &kappPlan{exchange: exchangeIn(ctx), provider: configOf(meta), d: d, exists: d.Id() != "" && !d.HasChanges("app", "namespace")}
+	p := &kappPlan{exchange: exchangeIn(ctx), provider: configOf(meta), d: d, exists: d.Id() != ""}
 	planned := d.GetRawPlan()
 	if p.config, err = readKappConfig(planned, d.GetRawConfig()); err != nil {
 		return err
@@ -43,6 +48,8 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 	if err := errors.Join(p.config.deployErr, p.config.deleteErr); err != nil {
 		return err
 	}
+	p.announce = p.provider.run.wants.expect(p.config.cluster(), p.config.app)
+	defer p.announce(nil)
 	stored, err := p.ledger()
 	if err != nil {
 		return err
@@ -50,7 +57,10 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 	if p.exists {
 		p.prior = stored
 		if timeouts := planned.GetAttr("timeouts"); !timeouts.RawEquals(d.GetRawState().GetAttr("timeouts")) {
-			p.newTimeouts = &timeouts
+			p.overrides["timeouts"] = timeouts
+		}
+		if err := p.rename(); err != nil {
+			return err
 		}
 	}
 	if app := p.config.app; app.Name != "" && app.Namespace != "" && (stored != nil || d.Id() == "") {
@@ -59,21 +69,42 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 		}
 	}
 
-	for _, name := range previewedFrom {
+	for _, name := range []string{"files", "deploy"} {
 		if !planned.GetAttr(name).IsWhollyKnown() {
-			return p.unknown(name + " is not known until apply")
+			return errors.Join(p.unknown(name+" is not known until apply"), d.SetNewComputed(digestAttribute))
 		}
 	}
 	in, err := p.config.readInputs(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		// Another resource may be about to write it.
 		p.warn("A file does not exist yet", err.Error()+". The apply will fail, and change nothing, unless it exists by then.")
-		return p.unknown("a file does not exist yet")
+		return errors.Join(p.unknown("a file does not exist yet"), d.SetNewComputed(digestAttribute))
 	}
 	if err != nil {
 		return err
 	}
+	for _, name := range previewedFrom {
+		if !planned.GetAttr(name).IsWhollyKnown() {
+			return errors.Join(p.unknown(name+" is not known until apply"), p.bind(in, false))
+		}
+	}
 	return p.plan(ctx, in)
+}
+
+// rename plans the id of an app whose name or namespace changes.
+func (p *kappPlan) rename() error {
+	switch app := p.config.app; {
+	case app.Name == "" || app.Namespace == "":
+		p.overrides["id"] = cty.UnknownVal(cty.String)
+	case app.String() != p.d.Id():
+		p.overrides["id"] = cty.StringVal(app.String())
+	default:
+		return nil
+	}
+	if p.prior == nil {
+		return errors.New("this state has not been refreshed since v0.11, so the app cannot be renamed yet: plan without -refresh=false")
+	}
+	return nil
 }
 
 func (p *kappPlan) plan(ctx context.Context, in inputs) error {
@@ -85,7 +116,7 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		return nil
 	}
 	if p.config.spec.WriteOnly && !p.d.GetRawConfig().GetAttr("config_yaml_wo").IsKnown() {
-		return p.unknown("config_yaml_wo is not known until apply")
+		return errors.Join(p.unknown("config_yaml_wo is not known until apply"), p.bind(in, false))
 	}
 
 	b, err := p.config.load(ctx, in)
@@ -93,8 +124,9 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		return err
 	}
 	p.provider.run.keep(p.config, in, b)
-	if p.exists && hasNonce(b) && !p.d.GetRawPlan().IsWhollyKnown() {
-		return p.unknown("it is not known whether objects with kapp's nonce annotation will be rewritten")
+	p.announce(b)
+	if p.exists && hasNonce(b) && !p.argumentsKnown() {
+		return errors.Join(p.unknown("it is not known whether objects with kapp's nonce annotation will be rewritten"), p.bind(in, false))
 	}
 	objects, err := p.preview(ctx, b, state, updating)
 	switch {
@@ -116,8 +148,29 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 	if p.exists && (b.Options.NoPrune || b.Options.Filtered) && leaves(state, objects) {
 		p.warn("Some objects may only leave the plan", "With --patch or a filter in deploy.raw_options, objects shown as removed stay in the cluster.")
 	}
+	p.warnOfVolumes(state, objects)
 	p.consultCluster(ctx, b, !p.exists || objects == nil || leaves(objects, state))
-	return err
+	return errors.Join(err, p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
+}
+
+func (p *kappPlan) argumentsKnown() bool { return p.d.GetRawConfig().IsWhollyKnown() }
+
+// warnOfVolumes says what becomes of the volumes and claims that leave the app, for which no cluster is needed.
+func (p *kappPlan) warnOfVolumes(state, objects map[string]string) {
+	var keys []string
+	for _, key := range slices.Sorted(maps.Keys(state)) {
+		kind, _, _ := strings.Cut(key, "/")
+		if _, stays := objects[key]; objects != nil && !stays && plan.HoldsData(kubeschema.GroupKind{Kind: kind}) {
+			keys = append(keys, key)
+		}
+	}
+	switch {
+	case len(keys) == 0:
+	case p.config.spec.ForceDestroy:
+		p.warn("Data will be deleted (app "+p.config.app.String()+")", "With force_destroy, these are pruned unless they are marked to be kept:"+bullets(keys))
+	default:
+		p.warn("Will be left in place (app "+p.config.app.String()+")", "These leave the app and stay in the cluster, because they hold data:"+bullets(keys))
+	}
 }
 
 // preview returns nil where `objects` cannot be planned.
@@ -158,21 +211,21 @@ func leaves(from, to map[string]string) bool {
 func (p *kappPlan) argumentsChange() bool {
 	planned := p.d.GetRawPlan()
 	for name := range planned.Type().AttributeTypes() {
-		if name == "id" || name == "objects" || name == "timeouts" || name == "cluster_drift_detected" || name == "config_yaml_wo" {
+		if name == "id" || name == "objects" || name == digestAttribute || name == "timeouts" || name == "cluster_drift_detected" || name == "config_yaml_wo" {
 			continue
 		}
 		if value := planned.GetAttr(name); !value.IsWhollyKnown() || !value.RawEquals(p.d.GetRawState().GetAttr(name)) && p.d.HasChange(name) {
 			return true
 		}
 	}
-	return p.newTimeouts != nil
+	return len(p.overrides) > 0
 }
 
 func (p *kappPlan) unknown(reason string) error {
 	if p.exists {
 		p.warn("The objects of app "+p.config.app.String()+" are not known until apply",
 			"The plan shows every entry of `objects` as going away because "+reason+". That is not a prune: "+
-				"the apply changes only what differs, and deletes only what the manifests no longer have.")
+				"the apply changes only what differs, and deletes only those entries that the manifests no longer have.")
 	}
 	return p.d.SetNewComputed("objects")
 }

@@ -20,6 +20,8 @@ import (
 
 // kappRun is what the carvel_kapp resources of one Terraform run share.
 type kappRun struct {
+	wants wants
+
 	mu     sync.Mutex
 	client *kapp.Client
 	// claims holds, for each app that has been planned, the salt of its resource's ledger.

@@ -14,12 +14,13 @@ import (
 func kappSchema() map[string]*schema.Schema {
 	return map[string]*schema.Schema{
 		"app": {
-			Type: schema.TypeString, Required: true, ForceNew: true, ValidateDiagFunc: checkedBy(record.ValidateName),
-			Description: "The app's name, which its record in the cluster also has. A change replaces the app.",
+			Type: schema.TypeString, Required: true, ValidateDiagFunc: checkedBy(record.ValidateName),
+			Description: "The app's name, which its record in the cluster also has. A change renames the app in place.",
 		},
 		"namespace": {
-			Type: schema.TypeString, Required: true, ForceNew: true, ValidateDiagFunc: checkedBy(record.ValidateNamespace),
-			Description: "The namespace of the app's record, and of objects that give none. A change replaces the app.",
+			Type: schema.TypeString, Required: true, ValidateDiagFunc: checkedBy(record.ValidateNamespace),
+			Description: "The namespace of the app's record, and of objects that give none. A change moves the record, " +
+				"and makes those objects anew in the new namespace.",
 		},
 		"config_yaml": {
 			Type: schema.TypeString, Optional: true, Sensitive: true,
@@ -43,7 +44,14 @@ func kappSchema() map[string]*schema.Schema {
 			"`diffMaskRules` stay masked, but a sensitive variable in any other field is printed."),
 		"create_namespace": optionalFlag("Create `namespace` if it is missing. It is left in place on destroy."),
 		"adopt":            optionalFlag("Take over an existing app of this name, and existing objects that no app owns."),
-		"force_destroy": optionalFlag("Prune and destroy a CRD or Namespace even if it holds what is not this app's. " +
+		"adopt_from": {
+			Type: schema.TypeList, Optional: true,
+			Elem: &schema.Schema{Type: schema.TypeString, ValidateDiagFunc: checkedBy(checkAppName)},
+			Description: "Apps from which this one takes objects in place, or takes what they left. " +
+				"Give `name` for an app in this `namespace`, and otherwise `namespace/name`.",
+		},
+		"force_destroy": optionalFlag("Let a prune or a replacement delete volumes and their claims, and delete a CRD or Namespace " +
+			"even if it holds what is not this app's. " +
 			"For a destroy, it has to be applied first."),
 		"allow_unknown_fields": optionalFlag("Let the server drop fields that it does not know, with a warning. Otherwise they are an error."),
 		"restart_triggers": {
@@ -93,6 +101,10 @@ func kappSchema() map[string]*schema.Schema {
 			DiffSuppressFunc: func(_, _, _ string, _ *schema.ResourceData) bool { return true },
 			Description:      "Accepted from v0.11, and never causes a change. Drift shows in `objects`.",
 		},
+		digestAttribute: {
+			Type: schema.TypeString, Computed: true, Sensitive: true,
+			Description: "A digest of the content of `files` at the last update. It stops the apply of a plan whose files have since changed.",
+		},
 		"objects": {
 			Type: schema.TypeMap, Computed: true, Elem: &schema.Schema{Type: schema.TypeString},
 			Description: "One entry for each object, under `Kind/name`, or `Kind/namespace/name` outside the app's namespace. " +
@@ -121,6 +133,11 @@ func rawOptions(command, note string) *schema.Schema {
 			},
 		}},
 	}
+}
+
+func checkAppName(text string) error {
+	_, err := record.ParseRelative(text, "")
+	return err
 }
 
 func checkPath(text string) error {

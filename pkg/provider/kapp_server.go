@@ -27,8 +27,8 @@ type exchange struct {
 	stored []byte
 	// warnings are a plan's.
 	warnings []*tfprotov5.Diagnostic
-	// newTimeouts is set if a plan changes them, which the SDK alone would not count as a change.
-	newTimeouts *cty.Value
+	// overrides are planned values that the SDK has no way to set: a new id, and new timeouts.
+	overrides map[string]cty.Value
 }
 
 type exchangeKey struct{}
@@ -61,7 +61,7 @@ func openExchange(ctx context.Context, private []byte) (context.Context, *exchan
 			return nil, nil, err
 		}
 	}
-	e := &exchange{stored: state.Ledger}
+	e := &exchange{stored: state.Ledger, overrides: map[string]cty.Value{}}
 	return context.WithValue(ctx, exchangeKey{}, e), e, nil
 }
 
@@ -130,18 +130,22 @@ func (s kappServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 		return nil, err
 	}
 	resp.PlannedPrivate, resp.Diagnostics = req.PriorPrivate, append(resp.Diagnostics, e.warnings...)
-	if e.newTimeouts != nil && resp.PlannedState != nil {
-		resp.PlannedState, err = withTimeouts(resp.PlannedState, *e.newTimeouts)
+	if resp.PlannedState != nil {
+		resp.PlannedState, err = overridden(resp.PlannedState, e.overrides)
 	}
 	return resp, err
 }
 
-func withTimeouts(planned *tfprotov5.DynamicValue, timeouts cty.Value) (*tfprotov5.DynamicValue, error) {
-	encoded, err := ctymsgpack.Marshal(timeouts, timeouts.Type())
-	if err != nil {
-		return nil, err
+func overridden(planned *tfprotov5.DynamicValue, overrides map[string]cty.Value) (*tfprotov5.DynamicValue, error) {
+	attributes := bulk{}
+	for name, value := range overrides {
+		encoded, err := ctymsgpack.Marshal(value, value.Type())
+		if err != nil {
+			return nil, err
+		}
+		attributes[name] = msgpack.RawMessage(encoded)
 	}
-	return bulk{"timeouts": msgpack.RawMessage(encoded)}.into(planned)
+	return attributes.into(planned)
 }
 
 func (s kappServer) ApplyResourceChange(ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {

@@ -75,7 +75,7 @@ func TestKappLeavesAnotherClustersAppAlone(t *testing.T) {
 	a.Setenv("KUBECONFIG", first.Kubeconfig)
 	a.converge()
 	a.Setenv("KUBECONFIG", second.Kubeconfig)
-	assert.Contains(t, a.Destroy(), "The app was not deleted")
+	assert.Contains(t, a.Fail("destroy", "-auto-approve"), "Nothing was deleted")
 	a.cluster = second
 	assert.Equal(t, "second", a.field("configmap/settings", ".data.cluster"))
 	assert.Empty(t, a.order("update"))

@@ -61,6 +61,9 @@ func TestKappHasAnEmptySecondPlanForPublishedAddOns(t *testing.T) {
 				}
 			}
 			a.RequireEmptyPlan("-refresh-only")
+			for namespace := range strings.FieldsSeq(c.Kubectl(t, "get", "namespaces", "-l", "kapp.k14s.io/app", "-o", "jsonpath={.items[*].metadata.name}")) {
+				operatorLeftovers(t, c, namespace)
+			}
 			assert.NotContains(t, a.Destroy(), "Warning")
 			assert.Empty(t, c.Kubectl(t, "get", "namespaces,crds,clusterroles,pods,configmaps", "-A", "-l", "kapp.k14s.io/app", "-o", "name"))
 		})

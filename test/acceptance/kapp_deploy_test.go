@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -171,15 +172,17 @@ func TestKappAgreesWithTheKappProgram(t *testing.T) {
 	for _, value := range []string{"first", "second"} {
 		a.manifests(manifests(value)...)
 		a.converge()
-		out, err := kapp(value, "--diff-run", "--diff-exit-status")
-		require.ErrorContains(t, err, "no pending changes", out)
+		out, err := kapp(value, "--diff-run")
+		require.NoError(t, err)
+		// A Secret has no history for kapp to compare with.
+		require.Equal(t, []string{"@@ update secret/login"}, regexp.MustCompile(`@@ \w+ \S+`).FindAllString(out, -1), out)
 		_, err = kapp(value)
 		require.NoError(t, err)
 		a.RequireEmptyPlan()
 	}
 	assert.Contains(t, a.cluster.Kapp(t, "", "ls", "-n", a.ns), "app")
 	assert.Contains(t, a.cluster.Kapp(t, "", "inspect", "-a", "app", "-n", a.ns), "settings-ver-2")
-	assert.Equal(t, 2, strings.Count(a.cluster.Kapp(t, "", "app-change", "list", "-a", "app", "-n", a.ns), "update: Op:"))
+	assert.Equal(t, 4, strings.Count(a.cluster.Kapp(t, "", "app-change", "list", "-a", "app", "-n", a.ns), "update: Op:"))
 
 	a.cluster.Kapp(t, "", "delete", "-a", "app", "-n", a.ns, "--wait-check-interval=100ms")
 	assert.Empty(t, a.leftovers())
@@ -300,7 +303,9 @@ func TestKappHonoursRawOptions(t *testing.T) {
 	assert.Len(t, strings.Fields(a.kubectl("get", "configmaps", "-l", "kapp.k14s.io/is-app-change", "-o", "name")), 1)
 
 	a.configure(fmt.Sprintf(options, `, "--app-namespace=`+records+`"`))
-	a.converge()
+	a.Apply()
+	assert.NotNil(t, a.get("deployment/stuck"), "under --patch, the plan did not show it")
+	assert.Contains(t, a.converge(), "not in the manifests")
 	assert.Nil(t, a.get("configmap/app"))
 	assert.Nil(t, a.get("deployment/stuck"))
 	assert.Contains(t, a.cluster.Kubectl(t, "get", "configmaps", "-n", records, "-o", "name"), "configmap/app\n")

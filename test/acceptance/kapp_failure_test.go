@@ -110,7 +110,7 @@ func TestKappNamesAnImmutableFieldAndTheWayOut(t *testing.T) {
 
 func TestKappNamesWhatHoldsATerminatingNamespace(t *testing.T) {
 	a := newApp(t, namespace("NS-inner"))
-	a.configure(`timeouts { delete = "8s" }`)
+	a.configure("force_destroy = true\ntimeouts { delete = \"8s\" }")
 	a.Apply()
 	a.cluster.KubectlApply(t, a.ns+"-inner", withMetadata(configMap("stuck", ""), "finalizers: [example.com/never]"))
 	assert.Contains(t, a.Fail("destroy", "-auto-approve"), "ConfigMap/stuck has the finalizers example.com/never")
@@ -124,10 +124,14 @@ func TestKappSurvivesAReplaceThatCreatesFirst(t *testing.T) {
 			a.configure(arguments + "\nlifecycle { create_before_destroy = true }")
 			a.Apply()
 			uid := a.get("configmap/settings").UID()
-			a.converge("-replace=carvel_kapp.app")
-			a.manifests(configMap("settings", "a: two"))
-			if out, err := a.Run("apply", "-auto-approve", "-replace=carvel_kapp.app"); err != nil {
-				assert.Contains(t, harness.Unwrap(out), "already exists")
+			for _, value := range []string{"one", "two"} {
+				a.manifests(configMap("settings", "a: "+value))
+				if arguments == "" {
+					// The new resource cannot be told from one in another state.
+					assert.Contains(t, a.Fail("apply", "-auto-approve", "-replace=carvel_kapp.app"), "already exists")
+				} else {
+					a.converge("-replace=carvel_kapp.app")
+				}
 			}
 			a.converge()
 			assert.Equal(t, uid, a.get("configmap/settings").UID())

@@ -34,7 +34,9 @@ func TestKappImportsAnAppWithoutTouchingIt(t *testing.T) {
 	a := deployedByKapp(t)
 	assert.Contains(t, a.failApply(), "already exists: it was deployed by the kapp program")
 	versions := func() string {
-		return a.field("deployments,services,jobs,secrets,configmaps", `.items[?(@.metadata.labels.team)].metadata.resourceVersion`)
+		// The Secret only loses the copy of its values that kapp put into an annotation.
+		return a.field("deployments,services,jobs,configmaps", `.items[?(@.metadata.labels.team)].metadata.resourceVersion`) +
+			a.field("secret/login", ".metadata.uid}{.data")
 	}
 	a.kubectl("rollout", "status", "deployment/web")
 	before := versions()

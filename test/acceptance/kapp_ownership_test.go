@@ -85,7 +85,10 @@ func TestKappRefusesTwoResourcesForOneApp(t *testing.T) {
 	assert.NotNil(t, a.get("configmap/first"))
 
 	elsewhere.configure("adopt = true")
-	assert.Contains(t, elsewhere.converge(), "prunes objects that the manifests lack (app "+a.ns+"/app)")
+	assert.Regexp(t, "objects that the manifests lack.*ConfigMap/first", harness.Unwrap(elsewhere.Apply()))
+	assert.NotNil(t, a.get("configmap/first"))
+	elsewhere.converge()
+	assert.Nil(t, a.get("configmap/first"))
 	assert.Contains(t, a.failApply(), "another carvel_kapp resource has taken over")
 	a.Destroy()
 	assert.NotNil(t, a.get("configmap/second"))
@@ -147,7 +150,7 @@ func TestKappLeavesACRDThatOthersUse(t *testing.T) {
 	uid := a.get(widgets).UID()
 
 	a.manifests(configMap("anchor", ""))
-	assert.Contains(t, a.converge(), "because it holds Widget/theirs. Set force_destroy")
+	assert.Contains(t, a.converge(), "because it holds Widget/theirs. With force_destroy")
 	assert.NotNil(t, a.getCustom("Widget", "theirs"))
 	assert.Nil(t, a.getCustom("Widget", "ours"))
 	assert.Nil(t, a.get("crd/gadgets."+a.ns+".example.com"), "what descends from the app is the app's")
@@ -239,6 +242,6 @@ func TestKappLeavesAnotherClustersAppOfTheSameLabel(t *testing.T) {
 	a.cluster.Kapp(t, configMap("theirs", ""), "deploy", "-a", name, "-n", a.ns, "-f", "-")
 	a.Setenv("KUBECONFIG", a.cluster.Kubeconfig)
 	assert.Contains(t, a.failApply(), "already carry the label")
-	a.Destroy()
+	assert.Contains(t, a.Fail("destroy", "-auto-approve"), "Nothing was deleted")
 	assert.Equal(t, []string{"configmap/theirs"}, a.leftovers())
 }

@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/observe"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
 )
@@ -16,8 +15,8 @@ type deployment struct {
 }
 
 // Deploy writes the upserts, waits until they are ready, and prunes.
-func Deploy(ctx context.Context, c *observe.Cluster, cs *plan.ChangeSet, report Reporter) (*Journal, error) {
-	d := &deployment{run: newRun(c, cs, report)}
+func Deploy(ctx context.Context, env Env, cs *plan.ChangeSet) (*Journal, error) {
+	d := &deployment{run: newRun(env, cs)}
 	if err := d.order(ctx); err != nil {
 		return d.journal, err
 	}
@@ -43,6 +42,12 @@ func (d *deployment) order(ctx context.Context) (err error) {
 		d.upserts = append(d.upserts, st)
 		if c.Op != plan.Skip && (c.Op != plan.Keep || !d.settled(ctx, st)) {
 			tasks = append(tasks, d.task(st, func(ctx context.Context, unblock func()) error { return d.upsert(ctx, st, unblock) }))
+		}
+	}
+	for _, c := range d.Staying() {
+		if corrections, _ := d.Corrections(ctx, c); corrections != nil {
+			st := &step{Change: c, run: d.run}
+			tasks = append(tasks, d.task(st, func(ctx context.Context, _ func()) error { return d.correct(ctx, st) }))
 		}
 	}
 	d.graph, err = schedule.Order(append(tasks, d.removals()...), d.Rules)

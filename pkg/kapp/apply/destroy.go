@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/observe"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
@@ -14,8 +13,8 @@ import (
 
 // Destroy deletes an app's objects in order, waits for what they made to go too, and deletes the record last.
 // swept are the lists that the ChangeSet was planned from.
-func Destroy(ctx context.Context, c *observe.Cluster, cs *plan.ChangeSet, swept []cluster.Result, report Reporter) (*Journal, error) {
-	r := newRun(c, cs, report)
+func Destroy(ctx context.Context, env Env, cs *plan.ChangeSet, swept []cluster.Result) (*Journal, error) {
+	r := newRun(env, cs)
 	graph, err := schedule.Order(r.removals(), cs.Rules)
 	if err == nil {
 		err = r.execute(ctx, graph)

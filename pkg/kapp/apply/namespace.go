@@ -15,7 +15,7 @@ import (
 
 // provideNamespaces makes the namespaces that must exist before the record can be written.
 func (d *deployment) provideNamespaces(ctx context.Context) error {
-	if d.Record != nil && d.Record.Stored() {
+	if d.Record != nil && d.Record.Stored() && !d.Moves {
 		return nil
 	}
 	for _, name := range slices.Compact([]string{d.RecordNamespace(), d.App.Namespace}) {
@@ -23,7 +23,7 @@ func (d *deployment) provideNamespaces(ctx context.Context) error {
 		i := slices.IndexFunc(d.upserts, func(st *step) bool { return st.Ref.ID() == ref.ID() && st.Op == plan.Create })
 		var err error
 		switch {
-		case i >= 0 && d.Record != nil:
+		case i >= 0 && d.Record != nil && !d.Record.Stored():
 			err = d.createOwnNamespace(ctx, d.upserts[i])
 		case i < 0 && d.CreateNamespace:
 			err = d.createBareNamespace(ctx, ref)

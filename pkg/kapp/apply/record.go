@@ -18,9 +18,9 @@ import (
 // recording runs the work between two writes of the app's record: one as it begins, and one with its outcome.
 func (d *deployment) recording(ctx context.Context, work func(context.Context) error) error {
 	r, keep := d.journal.Record, d.Options.History
-	hadHistory, history := r.Stored() || d.Superseded != nil || d.Prior != nil, historyOf(r)
+	hadHistory, history := r.Stored() || d.Prior != nil, historyOf(r)
 	// The record must say where to look before an object is put there. If it does already, nothing waits for it.
-	urgent := r.Cover(d.Refs(slices.Concat(d.Upserts, d.Removals)), true) || !r.Stored() || d.New
+	urgent := r.Cover(d.Refs(slices.Concat(d.Upserts, d.Removals)), true) || !r.Stored() || d.New || d.Relabels()
 	r.Begin(plan.Summary(changesOf(d.steps)), keep > 0)
 	begin := sync.OnceValue(func() error { return d.store(ctx, r) })
 	if urgent {
@@ -29,11 +29,6 @@ func (d *deployment) recording(ctx context.Context, work func(context.Context) e
 		}
 	}
 	d.journal.Recorded = true
-	if d.Superseded != nil {
-		if err := d.deleteRecord(ctx, d.Superseded); err != nil {
-			return err
-		}
-	}
 
 	var bookkeeping sync.WaitGroup
 	// The record is written again at the end, where a failure counts.
@@ -63,8 +58,31 @@ func (d *deployment) finish(ctx context.Context, r *record.Record, failure error
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 	}
-	entry := r.End(failure == nil)
-	return cmp.Or(failure, parallel.Do(ctx,
+	if failure == nil && d.Moves {
+		return d.move(ctx, r)
+	}
+	return cmp.Or(failure, d.end(ctx, r, failure == nil))
+}
+
+// move gives the record the app's new name. It comes last, so that a failure leaves the record where state has it.
+func (d *deployment) move(ctx context.Context, old *record.Record) error {
+	moved := d.Moved(old)
+	d.journal.Record = moved
+	if moved != nil {
+		if err := d.end(ctx, moved, true); err != nil {
+			return explainMissingNamespace(err)
+		}
+	}
+	if moved == nil || historyOf(moved) != historyOf(old) {
+		// Nothing would ever find these entries again, but they do no harm.
+		_ = d.deleteHistory(ctx, old)
+	}
+	return d.deleteRecord(ctx, old)
+}
+
+func (d *deployment) end(ctx context.Context, r *record.Record, successful bool) error {
+	entry := r.End(successful)
+	return parallel.Do(ctx,
 		func(ctx context.Context) error { return d.store(ctx, r) },
 		func(ctx context.Context) error {
 			if entry != nil {
@@ -72,7 +90,7 @@ func (d *deployment) finish(ctx context.Context, r *record.Record, failure error
 				_, _ = d.conn.Create(ctx, object.ConfigMaps, entry, cluster.WriteOptions{})
 			}
 			return nil
-		}))
+		})
 }
 
 // store writes the record unless the name has passed to another app meanwhile.

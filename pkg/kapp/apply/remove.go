@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
@@ -18,8 +19,25 @@ func (r *run) removals() (tasks []schedule.Task) {
 	return tasks
 }
 
-// remove takes an object out of the app, for a prune or a destroy.
+// remove takes an object out of the app, for a prune or a destroy. Each write holds only for the object as
+// it was judged, which another app may have taken since.
 func (r *run) remove(ctx context.Context, st *step) error {
+	for st.Op != plan.Skip {
+		err := r.tryRemoval(ctx, st)
+		if !cluster.IsConflict(err) {
+			return err
+		}
+		live, err := r.conn.Find(ctx, st.Ref, cluster.Whole)
+		if err != nil {
+			return err
+		}
+		r.report.Saw(live)
+		st.Change = r.ReconsiderRemoval(st.Change, live)
+	}
+	return nil
+}
+
+func (r *run) tryRemoval(ctx context.Context, st *step) error {
 	if st.Op == plan.Release {
 		return r.release(ctx, st)
 	}
@@ -28,13 +46,15 @@ func (r *run) remove(ctx context.Context, st *step) error {
 	if err != nil {
 		return err
 	}
-	if reason := r.Spare(st.Change, held); reason != "" {
-		r.report.Warn("Left in place", plan.Change{}, st.Key+", because "+reason+".")
+	if st.Reason = r.Spare(st.Change, held); st.Reason != "" {
 		return r.release(ctx, st)
+	}
+	if err := r.disownClaims(ctx, st, held); err != nil {
+		return err
 	}
 	var lingering object.Object
 	err = r.writing(ctx, func(ctx context.Context) (err error) {
-		lingering, err = r.delete(ctx, st)
+		lingering, err = r.delete(ctx, st, false)
 		return err
 	})
 	if err == nil && r.waits(st.Live) {
@@ -47,15 +67,19 @@ func (r *run) remove(ctx context.Context, st *step) error {
 }
 
 // holdings observes what the plan has to see just before a step's object is deleted.
-func (r *run) holdings(ctx context.Context, st *step) (plan.Holdings, error) {
-	if !r.Guarded(st.Change) {
-		return plan.Holdings{}, nil
+func (r *run) holdings(ctx context.Context, st *step) (held plan.Holdings, err error) {
+	if r.Guarded(st.Change) {
+		held, err = r.holder.Holdings(ctx, st.Ref)
 	}
-	return r.cluster.Holdings(ctx, st.Ref, r.IsOwn)
+	if r.wantedBy != nil {
+		held.WantedBy = r.wantedBy(ctx, st.Ref.ID())
+	}
+	return held, err
 }
 
-func (r *run) delete(ctx context.Context, st *step) (lingering object.Object, err error) {
-	if lingering, err = r.conn.Delete(ctx, st.Ref, cluster.DeleteOptions{UID: st.Live.UID()}); err == nil {
+func (r *run) delete(ctx context.Context, st *step, keepDependents bool) (lingering object.Object, err error) {
+	options := cluster.DeleteOptions{UID: st.Live.UID(), ResourceVersion: st.Live.ResourceVersion(), Orphan: keepDependents}
+	if lingering, err = r.conn.Delete(ctx, st.Ref, options); err == nil {
 		r.journal.add(st.Change, plan.Delete)
 	}
 	return lingering, err
@@ -63,17 +87,32 @@ func (r *run) delete(ctx context.Context, st *step) (lingering object.Object, er
 
 // release leaves an object as kapp's orphan strategy does, and notes who may take it back.
 func (r *run) release(ctx context.Context, st *step) error {
+	corrections, err := r.Corrections(ctx, st.Change)
+	if err != nil {
+		return err
+	}
+	edit := cluster.MetadataEdit{
+		UID: st.Live.UID(), ResourceVersion: st.Live.ResourceVersion(),
+		Labels:      map[string]any{r.LabelOn(st.Live).Key: nil, object.OrphanedLabel: ""},
+		Annotations: map[string]any{object.LeftBy: r.App.String()},
+	}
+	maps.Copy(edit.Annotations, corrections)
 	return r.writing(ctx, func(ctx context.Context) error {
 		st.begin("leaving it in place")
-		_, err := r.conn.EditMetadata(ctx, st.Ref, cluster.MetadataEdit{
-			UID:         st.Live.UID(),
-			Labels:      map[string]any{r.Label().Key: nil, object.OrphanedLabel: ""},
-			Annotations: map[string]any{object.LeftBy: r.App.String()},
-		})
-		if err != nil && !cluster.IsNotFound(err) && !cluster.IsNotServed(err) {
+		switch _, err := r.conn.EditMetadata(ctx, st.Ref, edit); {
+		case cluster.IsNotFound(err), cluster.IsNotServed(err):
+			return nil
+		case err != nil:
 			return fmt.Errorf("removing the app's label: %w", err)
 		}
 		r.journal.add(st.Change, plan.Release)
+		r.warnLeft("Left in place", st.Change)
 		return nil
 	})
+}
+
+func (r *run) warnLeft(summary string, c plan.Change) {
+	if c.Reason != "" {
+		r.report.Warn(summary, plan.Change{}, c.Key+", because "+c.Reason+".")
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,22 +32,35 @@ type Reporter interface {
 	Saw(obj object.Object)
 }
 
+// Env is what an apply works in.
+type Env struct {
+	Cluster  *observe.Cluster
+	Reporter Reporter
+	// WantedBy, if set, names another app of the same run that is about to deploy an object, or returns "".
+	WantedBy func(context.Context, object.ID) string
+}
+
 // run is one apply of one ChangeSet.
 type run struct {
 	*plan.ChangeSet
-	cluster *observe.Cluster
-	conn    *cluster.Conn
-	report  Reporter
-	journal *Journal
+	cluster  *observe.Cluster
+	conn     *cluster.Conn
+	holder   *observe.Holder
+	wantedBy func(context.Context, object.ID) string
+	report   Reporter
+	journal  *Journal
 	// steps are those that do or await something.
 	steps []*step
 	// slots bound how many objects are being prepared and written at a time.
 	slots *semaphore.Weighted
 }
 
-func newRun(c *observe.Cluster, cs *plan.ChangeSet, report Reporter) *run {
+func newRun(env Env, cs *plan.ChangeSet) *run {
 	slots := semaphore.NewWeighted(int64(cmp.Or(cs.Options.Concurrency, cluster.MaxInFlight)))
-	return &run{ChangeSet: cs, cluster: c, conn: c.Conn, report: report, journal: &Journal{}, slots: slots}
+	return &run{
+		ChangeSet: cs, cluster: env.Cluster, conn: env.Cluster.Conn, report: env.Reporter, wantedBy: env.WantedBy,
+		holder: &observe.Holder{Cluster: env.Cluster, IsOwn: cs.IsOwn}, journal: &Journal{}, slots: slots,
+	}
 }
 
 // step is a change under way. Only its own goroutine touches it while the graph runs.
@@ -55,7 +69,9 @@ type step struct {
 	run *run
 	// awaiting says what a step that has begun and not ended is waiting for.
 	awaiting string
-	// noting guards it, as discovery reports from goroutines of its own.
+	// dropped says that the server has warned of a field that it does not know.
+	dropped bool
+	// noting guards awaiting, as discovery reports from goroutines of its own.
 	noting sync.Mutex
 }
 
@@ -78,6 +94,7 @@ func (st *step) note(what string) {
 func (st *step) Retrying(err error) { st.note("retrying: " + err.Error()) }
 
 func (st *step) ServerWarning(text string) {
+	st.dropped = st.dropped || strings.HasPrefix(text, "unknown field")
 	st.run.report.Warn("Warnings from the API server", st.Change, text)
 }
 

@@ -86,7 +86,7 @@ func (r *run) attempt(ctx context.Context, st *step) error {
 		if err := r.write(ctx, st); err != nil {
 			return err
 		}
-		return r.correctChecksum(ctx, st)
+		return r.correct(ctx, st)
 	})
 }
 
@@ -126,6 +126,7 @@ func (r *run) send(ctx context.Context, st *step, op plan.Op, body object.Object
 	// Admission may have put secrets in it.
 	r.report.Saw(stored)
 	st.Change = r.Written(st.Change, stored)
+	st.Entry.Whole = !st.dropped
 	return nil
 }
 
@@ -154,8 +155,14 @@ func (r *run) replace(ctx context.Context, st *step) error {
 	if err = cmp.Or(err, r.MayReplace(st.Change, held)); err != nil {
 		return err
 	}
+	keepDependents := plan.KeepsDependents(st.Change)
+	if !keepDependents {
+		if err := r.disownClaims(ctx, st, held); err != nil {
+			return err
+		}
+	}
 	st.begin("replacing")
-	lingering, err := r.delete(ctx, st)
+	lingering, err := r.delete(ctx, st, keepDependents)
 	if err = cmp.Or(err, r.awaitGone(ctx, st, lingering)); err != nil {
 		return err
 	}
@@ -163,13 +170,13 @@ func (r *run) replace(ctx context.Context, st *step) error {
 	return r.send(ctx, st, plan.Create, body)
 }
 
-// correctChecksum mends the guess at kapp's checksum that a write carried, in this run or in one that was killed.
-func (r *run) correctChecksum(ctx context.Context, st *step) error {
-	checksum, err := r.Checksum(ctx, st.Change)
-	if checksum == "" {
+// correct mends the history that a write carried, in this run or in an earlier one.
+func (r *run) correct(ctx context.Context, st *step) error {
+	corrections, err := r.Corrections(ctx, st.Change)
+	if corrections == nil {
 		return err
 	}
-	stored, err := r.conn.EditMetadata(ctx, st.Ref, cluster.MetadataEdit{UID: st.Live.UID(), Annotations: map[string]any{object.OriginalMD5: checksum}})
+	stored, err := r.conn.EditMetadata(ctx, st.Ref, cluster.MetadataEdit{UID: st.Live.UID(), Annotations: corrections})
 	switch {
 	case cluster.IsNotFound(err):
 		// A short Job can finish and expire first. Watching from the first answer still shows how it ended.

@@ -50,7 +50,7 @@ func (r *run) until(ctx context.Context, st *step, detail cluster.Detail, known 
 
 // settled reports whether an unchanged object needs nothing. An unready one is waited for, as kapp does.
 func (r *run) settled(ctx context.Context, st *step) bool {
-	if checksum, _ := r.Checksum(ctx, st.Change); checksum != "" {
+	if corrections, _ := r.Corrections(ctx, st.Change); corrections != nil {
 		return false
 	}
 	if st.Live == nil || !r.waits(st.Manifest) {

@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"crypto/rand"
+	"strconv"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -12,6 +13,8 @@ import (
 // Ledger is stored as JSON. Every released format must stay readable.
 type Ledger struct {
 	Label object.Label `json:"label"`
+	// FormerLabel is on the entries' objects until a deploy has given them Label, and may stay in their selectors.
+	FormerLabel object.Label `json:"formerLabel,omitzero"`
 	// Owner is the token that the app's record had when this state made or imported it.
 	Owner   string  `json:"owner,omitempty"`
 	Record  Record  `json:"record"`
@@ -23,13 +26,36 @@ type Ledger struct {
 	// Triggers is a digest of restart_triggers, and Restarts counts its changes.
 	Triggers string `json:"triggers,omitempty"`
 	Restarts int    `json:"restarts,omitempty"`
+	// RestartMark is what pod templates carry, if that is not the count alone.
+	RestartMark string `json:"restartMark,omitempty"`
 
 	// Config holds kapp's Config documents, which a refresh and a delete have to follow too.
 	Config  []object.Object `json:"config,omitempty"`
 	Entries []*Entry        `json:"entries"`
 
+	// Extras holds, by UID, the app's objects that have no entry of their own, as a refresh last saw them.
+	Extras map[string]Extra `json:"extras,omitempty"`
 	// Sealed holds Config and the entries' details while they are encrypted.
 	Sealed []byte `json:"sealed,omitempty"`
+}
+
+// Extra is what a plan has said of an object that has no entry of its own.
+type Extra string
+
+// The kinds of extra.
+const (
+	// Listed objects show in `objects`: by themselves, or under the entry that they are a version or a copy of.
+	Listed Extra = "listed"
+	// Spared objects were kept out of prunes by kapp's flags. Only a destroy deletes them.
+	Spared Extra = "spared"
+)
+
+// Restart returns the annotation by which restart_triggers roll pods, or "".
+func (l *Ledger) Restart() string {
+	if l.RestartMark == "" && l.Restarts > 0 {
+		return strconv.Itoa(l.Restarts)
+	}
+	return l.RestartMark
 }
 
 // Record says where the app's record is.
@@ -89,6 +115,10 @@ type Entry struct {
 	Revision int `json:"revision"`
 	// Expires marks a Job that was seen to succeed, and that Kubernetes then deletes.
 	Expires bool `json:"expires,omitempty"`
+	// Whole means that the server is known to have dropped no field of the manifest.
+	Whole bool `json:"whole,omitempty"`
+	// PodsAsFound marks a workload that was taken over, and whose pod template has not changed since.
+	PodsAsFound bool `json:"podsAsFound,omitempty"`
 	Details
 }
 

@@ -40,14 +40,14 @@ func (c *Cluster) Deploy(ctx context.Context, spec plan.Spec) (*plan.Snapshot, e
 	if err := o.listWider(ctx, sc); err != nil {
 		return nil, err
 	}
-	if err := o.findUnlistable(ctx); err != nil {
+	if err := o.findUnlisted(ctx); err != nil {
 		return nil, err
 	}
 	refs := slices.DeleteFunc(o.wanted(types), func(ref object.Ref) bool { return seen[ref] })
 	if err := o.findWanted(ctx, catalog, refs); err != nil {
 		return nil, err
 	}
-	return &o.snapshot, parallel.Do(ctx, o.readCRDs, o.findOwners)
+	return &o.snapshot, parallel.Do(ctx, o.readLeavingCRDs, o.findOwners)
 }
 
 func (o *observation) servesBundle(catalog *cluster.Catalog) bool {
@@ -119,16 +119,4 @@ func (o *observation) findWanted(ctx context.Context, catalog *cluster.Catalog, 
 		crd := o.snapshot.At(object.CRDs.Ref("", ref.CRDName()))
 		return crd.Condition("Established").Text("status") != "True" || !slices.Contains(object.DefinedBy(crd), ref.Type)
 	}))
-}
-
-// findOwners reads the other apps' records, if one of them has an object that this app wants.
-func (o *observation) findOwners(ctx context.Context) error {
-	contested := len(o.Options.TakeFrom) > 0
-	for id, live := range o.snapshot.Addressed {
-		contested = contested || live.Labels().Has(object.AppLabel) && !o.label.On(live.Labels()) && id.GroupKind != object.Namespace
-	}
-	if !contested {
-		return nil
-	}
-	return o.listApps(ctx)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,9 +16,17 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
-// Holdings observes what deleting an object would take with it, or wait for. Owners are followed up to those
-// that isOwn accepts.
-func (c *Cluster) Holdings(ctx context.Context, ref object.Ref, isOwn func(uid string) bool) (held plan.Holdings, err error) {
+// Holder observes what the deletions of one change set would take with them. It is safe for concurrent use.
+type Holder struct {
+	*Cluster
+	// IsOwn tells the owners beyond which no others are looked for.
+	IsOwn func(uid string) bool
+	// claims holds a func() (plan.Holdings, error) by namespace, so that many deletions share one list.
+	claims sync.Map
+}
+
+// Holdings observes what deleting an object would take with it, or wait for.
+func (c *Holder) Holdings(ctx context.Context, ref object.Ref) (held plan.Holdings, err error) {
 	switch ref.GroupKind() {
 	case object.CRD:
 		held, err = c.instances(ctx, ref)
@@ -25,10 +34,27 @@ func (c *Cluster) Holdings(ctx context.Context, ref object.Ref, isOwn func(uid s
 		held, err = c.contents(ctx, ref.Name)
 	case object.PersistentVolume:
 		return c.boundClaim(ctx, ref)
+	case object.StatefulSet:
+		// Its controller makes and owns claims as it goes.
+		return c.claimsIn(ctx, ref.Namespace)
+	default:
+		shared, _ := c.claims.LoadOrStore(ref.Namespace, sync.OnceValues(func() (plan.Holdings, error) { return c.claimsIn(ctx, ref.Namespace) }))
+		return shared.(func() (plan.Holdings, error))()
 	}
 	if err == nil && held.Unknown == "" {
-		held.Owners, err = c.ancestors(ctx, held.Objects, isOwn)
+		held.Owners, err = c.ancestors(ctx, held.Objects, c.IsOwn)
 	}
+	return held, err
+}
+
+// claimsIn returns the claims in a namespace, or in all. A user who may not list them is given none.
+func (c *Holder) claimsIn(ctx context.Context, namespace string) (held plan.Holdings, _ error) {
+	results, err := c.Conn.Search(ctx, cluster.Query{Type: object.Claims, Namespace: namespace, Detail: cluster.MetadataOnly}, nil)
+	if err != nil || len(results) == 0 {
+		return held, err
+	}
+	held.Objects = results[0].List.Items
+	held.Owners, err = c.ancestors(ctx, held.Objects, c.IsOwn)
 	return held, err
 }
 
@@ -90,22 +116,30 @@ func (c *Cluster) typeDefinedBy(ctx context.Context, ref object.Ref) (_ object.T
 
 // contents lists all that is in a namespace.
 func (c *Cluster) contents(ctx context.Context, namespace string) (held plan.Holdings, _ error) {
-	catalog, err := c.Conn.Catalog(ctx, time.Time{})
+	// A kind that was added during this run counts as much as any.
+	catalog, err := c.Conn.Catalog(ctx, time.Now())
 	if err != nil {
 		return held, err
 	}
 	types := slices.DeleteFunc(catalog.Sweepable(), func(t object.Type) bool { return !t.Namespaced })
 	results, err := parallel.Collect(ctx, types, func(ctx context.Context, t object.Type) ([]cluster.Result, error) {
 		q := cluster.Query{Type: t, Namespace: namespace, Detail: cluster.MetadataOnly, Optional: !object.BuiltIn(t.GroupKind())}
+		if t.GroupKind() == object.Secret {
+			// Their keys tell a certificate from a password.
+			q.Detail = cluster.Whole
+		}
 		list, err := c.Conn.List(ctx, q)
+		if cluster.IsNotServed(err) {
+			return nil, nil
+		}
 		if apierrors.IsForbidden(err) || q.Optional && cluster.IsBroken(err) {
 			return []cluster.Result{{Query: q, Forbidden: true}}, nil
 		}
 		return []cluster.Result{{Query: q, List: list}}, err
 	})
 	for _, result := range results {
-		if kind := result.Query.Type.GroupKind(); result.Forbidden && (object.IsWorkload(kind) || kind == object.PersistentVolumeClaim || kind == object.ConfigMap) {
-			held.Unknown = "this user may not list its " + result.Query.Type.Resource
+		if result.Forbidden {
+			held.Unknown = "its " + result.Query.Type.Resource + " cannot be listed"
 		}
 		held.Objects = append(held.Objects, result.List.Items...)
 	}

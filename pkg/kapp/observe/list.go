@@ -7,6 +7,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
@@ -47,7 +48,7 @@ func (o *observation) take(results []cluster.Result) {
 		q := result.Query
 		q.Optional = false
 		o.asked[q] = true
-		if result.Forbidden {
+		if result.Forbidden && !o.onlyHoldsRecord(q.Namespace) {
 			o.unlistable[q.Type.GroupKind()] = true
 		}
 		for _, obj := range result.List.Items {
@@ -57,6 +58,11 @@ func (o *observation) take(results []cluster.Result) {
 			}
 		}
 	}
+}
+
+func (o *observation) onlyHoldsRecord(namespace string) bool {
+	found := o.snapshot.Record
+	return o.Prior == nil && found != nil && namespace == found.Ref.Namespace && !slices.Contains(found.Namespaces(), namespace)
 }
 
 // requireListable is for when no ledger can stand in for a list: a kind of the record's that may not be
@@ -73,19 +79,28 @@ func (o *observation) requireListable() error {
 	return nil
 }
 
-// findUnlistable looks up the objects in state whose kinds could not be listed.
-func (o *observation) findUnlistable(ctx context.Context) error {
+// findUnlisted looks up the objects in state that no list could give: those of a kind that the user may not list,
+// and those that may still have the app's former label.
+func (o *observation) findUnlisted(ctx context.Context) error {
 	var refs []object.Ref
 	for _, entry := range o.Known().InCluster() {
-		if _, listed := o.snapshot.Labelled[entry.Ref.ID()]; !listed && entry.Role == ledger.Owned && o.unlistable[entry.Ref.GroupKind()] {
+		hidden := o.unlistable[entry.Ref.GroupKind()] || o.Known().FormerLabel.Key != ""
+		if _, listed := o.snapshot.Labelled[entry.Ref.ID()]; !listed && hidden && entry.Role == ledger.Owned {
 			refs = append(refs, entry.Ref)
 		}
 	}
 	found, err := o.read(ctx, refs)
 	for _, live := range found {
-		if o.label.On(live.Labels()) {
-			o.snapshot.Labelled[live.Ref.ID()] = live
-		}
+		o.file(live)
 	}
 	return err
+}
+
+// file counts an object that was read by its address among the labelled ones, if it is.
+func (o *observation) file(live plan.Live) {
+	known := o.Known()
+	former := known.FormerLabel.On(live.Labels()) && slices.ContainsFunc(known.Entries, func(e *ledger.Entry) bool { return e.UID == live.UID() })
+	if former || o.label.On(live.Labels()) {
+		o.snapshot.Labelled[live.Ref.ID()] = live
+	}
 }

@@ -3,17 +3,12 @@
 package observe
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
@@ -123,7 +118,13 @@ func (c *Cluster) Refresh(ctx context.Context, spec plan.Spec) (*plan.Snapshot, 
 		}
 		refs = o.asDeployed()
 	}
-	return &o.snapshot, o.address(ctx, refs)
+	if err := o.address(ctx, refs); err != nil {
+		return nil, err
+	}
+	for _, live := range o.snapshot.Addressed {
+		o.file(live)
+	}
+	return &o.snapshot, parallel.Do(ctx, o.findOwners, func(ctx context.Context) error { return o.readCRDs(ctx, nil) })
 }
 
 // asDeployed returns the addresses of the labelled objects in the API versions that they were deployed in.
@@ -162,32 +163,8 @@ func (c *Cluster) Destroy(ctx context.Context, spec plan.Spec) (_ *plan.Snapshot
 			return nil, nil, err
 		}
 	}
-	if err := o.findUnlistable(ctx); err != nil {
+	if err := o.findUnlisted(ctx); err != nil {
 		return nil, nil, err
 	}
-	return &o.snapshot, swept, o.readCRDs(ctx)
-}
-
-// readCRDs reads the CRDs of the custom objects that may be removed. One that cannot be read counts as missing.
-func (o *observation) readCRDs(ctx context.Context) error {
-	wanted := map[object.ID]bool{}
-	for _, item := range cmp.Or(o.Bundle, &bundle.Bundle{}).Items {
-		wanted[item.ID] = true
-	}
-	types := map[object.Type]bool{}
-	for id, live := range o.snapshot.Labelled {
-		_, ownCRD := o.snapshot.Labelled[object.CRDs.Ref("", live.Ref.CRDName()).ID()]
-		if !object.BuiltIn(id.GroupKind) && !wanted[id] && !ownCRD && live.Deployed() {
-			types[live.Ref.Type] = true
-		}
-	}
-	o.snapshot.CRDs = map[schema.GroupKind]object.Object{}
-	var mu sync.Mutex
-	return parallel.Each(ctx, slices.Collect(maps.Keys(types)), func(ctx context.Context, t object.Type) error {
-		crd, _ := o.Conn.Get(ctx, object.CRDs.Ref("", t.CRDName()), cluster.MetadataOnly)
-		mu.Lock()
-		defer mu.Unlock()
-		o.snapshot.CRDs[t.GroupKind()] = crd
-		return nil
-	})
+	return &o.snapshot, swept, parallel.Do(ctx, o.findOwners, o.readLeavingCRDs)
 }

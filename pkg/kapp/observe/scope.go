@@ -44,6 +44,10 @@ func (o *observation) widen(ctx context.Context, sc scope) (scope, error) {
 		for _, namespace := range o.snapshot.Record.Namespaces() {
 			wider.namespaces[namespace] = true
 		}
+		if o.Prior == nil {
+			// If the record is a restored copy, its objects are beside it and not where it says.
+			wider.namespaces[o.snapshot.Record.Ref.Namespace] = true
+		}
 		if used := o.snapshot.Record.Meta.UsedGKs; used != nil {
 			unknown = slices.DeleteFunc(slices.Clone(*used), func(kind schema.GroupKind) bool { return sc.types[kind].Resource != "" })
 		} else {

@@ -23,6 +23,8 @@ type app struct {
 	moved bool
 	// foreign, if set, says why the app in the cluster is not this resource's to change.
 	foreign string
+	// restored means that the record is a copy of another app's, and lost that its key no longer opens the ledger.
+	restored, keyLost bool
 	// owned holds the UIDs that state has as the app's own.
 	owned map[string]bool
 
@@ -38,12 +40,13 @@ func newApp(spec Spec, snapshot *Snapshot) (*app, error) {
 	a.prior.Label = a.label
 	if a.prior.Sealed != nil {
 		// Without the record, a write-only app's fingerprints stay unknown.
-		a.prior.Unseal(cmp.Or(snapshot.Record, &record.Record{}).SealKey)
+		a.keyLost = !a.prior.Unseal(cmp.Or(snapshot.Record, &record.Record{}).SealKey)
 	}
 	for _, entry := range a.prior.Entries {
 		a.owned[entry.UID] = entry.Role == ledger.Owned && entry.UID != ""
 	}
 	a.identify()
+	a.separateCopy()
 
 	earlier, err := rules.New(a.prior.Config)
 	if err != nil {
@@ -68,12 +71,30 @@ func (a *app) identify() {
 	}
 	switch {
 	case found == nil:
-	case found.Label() != a.label:
+	case !a.isLabelled(found):
 		a.foreign = fmt.Sprintf("the app %s in %s is not the one that this resource deployed: its label is %s, not %s",
 			a.App, cluster, found.Label().Selector(), a.label.Selector())
-	case found.Owner != a.prior.Owner && found.Owner != "":
+	case !holdsToken(a.prior, found) && found.Owner != "":
 		a.foreign = fmt.Sprintf("another carvel_kapp resource has taken over the app %s", a.App)
 	}
+}
+
+// isLabelled reports whether a record is this app's, by its label or the one that it is giving up.
+func (a *app) isLabelled(r *record.Record) bool {
+	return r.Label() == a.label || r.Label() == a.prior.FormerLabel && r.UID == a.prior.Record.UID
+}
+
+// tokenOf returns what a state writes into the record to become the app's one owner. It derives from the ledger,
+// so that a run that is killed after writing it does not lock its own state out.
+func tokenOf(l *ledger.Ledger) string { return l.Digest("owner") }
+
+func holdsToken(l *ledger.Ledger, r *record.Record) bool {
+	return r.Owner == l.Owner || r.Owner == tokenOf(l)
+}
+
+// isOurs reports whether a live object carries the app's label. The former one counts only on objects in state.
+func (a *app) isOurs(live object.Object) bool {
+	return a.label.On(live.Labels()) || a.prior.FormerLabel.On(live.Labels()) && a.owned[live.UID()]
 }
 
 func (a *app) warn(summary, format string, args ...any) {
@@ -86,7 +107,7 @@ func (a *app) deployed(live object.Object) bool { return a.owned[live.UID()] || 
 
 // remember notes in a ledger which app it is of.
 func (a *app) remember(l *ledger.Ledger, r *record.Record) {
-	l.Label, l.Cluster = a.label, a.snapshot.Cluster
+	l.Label, l.Cluster, l.Owner, l.Record = a.label, a.snapshot.Cluster, "", ledger.Record{}
 	if r != nil {
 		l.Owner, l.Record = r.Owner, ledger.Record{Namespace: r.Ref.Namespace, Name: r.Ref.Name, UID: r.UID}
 	}

@@ -36,6 +36,8 @@ type Change struct {
 	Op  Op
 	// Live is the object as last seen, or nil.
 	Live object.Object
+	// Reason says why an object that has left the app is left in place, if the user did not ask for that.
+	Reason string
 	// Stage orders changes beyond kapp's rules. Stage 0 is outside that order.
 	Stage int
 
@@ -48,6 +50,9 @@ type Change struct {
 	Before *ledger.Entry
 	// Unserved means that the cluster does not serve the kind yet.
 	Unserved bool
+
+	// extra is what state is to remember of an object that stays without an entry.
+	extra ledger.Extra
 }
 
 // Subject is the fullest form of the object that there is.
@@ -77,8 +82,8 @@ type ChangeSet struct {
 	Upserts, Removals []Change
 	// Record is the record to store, or to delete. It is nil for an app that is named by a label.
 	Record *record.Record
-	// Superseded is the app's record under an earlier name.
-	Superseded *record.Record
+	// Moves says that the app has a new name, which the record gets once the deploy has succeeded.
+	Moves bool
 
 	next *ledger.Ledger
 	// staying are the app's objects that outlive the change, and are not among the upserts.
@@ -92,8 +97,13 @@ type ChangeSet struct {
 	checksums sync.Map
 }
 
-// Label returns the label of the app's objects.
-func (cs *ChangeSet) Label() object.Label { return cs.label }
+// LabelOn returns the label that makes a live object the app's.
+func (cs *ChangeSet) LabelOn(live object.Object) object.Label {
+	if cs.label.On(live.Labels()) {
+		return cs.label
+	}
+	return cs.prior.FormerLabel
+}
 
 // Refs returns where the app has objects, given how the upserts stand.
 func (cs *ChangeSet) Refs(changes []Change) []object.Ref {
@@ -117,6 +127,12 @@ func (cs *ChangeSet) Outcome(upserts []Change, r *record.Record) (_ *ledger.Ledg
 	for i, c := range upserts {
 		c.Entry.Ref, c.Entry.UID = c.Ref, c.Live.UID()
 		next.Entries[i] = &c.Entry
+	}
+	next.Extras = map[string]ledger.Extra{}
+	for _, c := range cs.staying {
+		if c.extra != "" {
+			next.Extras[c.Live.UID()] = c.extra
+		}
 	}
 	cs.remember(next, r)
 	next.Input = next.DigestBytes(cs.Input...)

@@ -36,7 +36,7 @@ func (cs *ChangeSet) decide(ctx context.Context, c *Change) (err error) {
 	if c.Entry.Role, err = cs.claim(c); err != nil {
 		return err
 	}
-	cs.fitImmutable(c)
+	cs.fitWorkload(c)
 	cs.fitService(c)
 	if !c.Item.Versioned() {
 		if _, err := renew(c.Manifest, c.Live); err != nil {
@@ -82,7 +82,10 @@ func (cs *ChangeSet) operation(ctx context.Context, c *Change) (Op, error) {
 		return Create, nil
 	case c.Entry.Role == ledger.Guest:
 		return cs.guestOperation(ctx, c)
-	case c.Before != nil && !c.sameRevision() && c.Entry.Reclaimed != "", !cs.sameManifest(c):
+	case c.Before != nil && !c.sameRevision() && c.Entry.Reclaimed != "", !cs.sameManifest(c), cs.keyLost && c.Before != nil && cs.Strategy(*c) != bundle.AlwaysReplace:
+		return Update, nil
+	}
+	if c.remembered() && len(cs.learnable(c.Before)) > 0 {
 		return Update, nil
 	}
 	if drifted, err := cs.drifted(ctx, *c); err != nil || len(drifted) > 0 {

@@ -14,20 +14,22 @@ func Destroy(spec Spec, snapshot *Snapshot) (*ChangeSet, error) {
 		return nil, err
 	}
 	cs := &ChangeSet{app: a}
-	if a.moved && !a.App.HasRecord() {
-		a.foreign = "a label alone does not show that the app in this other cluster is the same"
+	if a.moved {
+		return cs, refusef("Nothing was deleted, because the app was deployed to %s, and the provider now points at %s. "+
+			"Point it back, or run terraform state rm if that cluster is gone", a.prior.Cluster, snapshot.Cluster)
 	}
 	if a.foreign != "" {
 		a.warn("The app was not deleted", "The resource is removed from state and the app stays, because %s.", a.foreign)
 		return cs, nil
 	}
+	snapshot = a.snapshot
 	cs.Record = snapshot.Record
 	if cs.Record == nil && a.App.HasRecord() && a.Prior != nil {
 		// Its history may have outlived it.
 		cs.Record = record.New(cmp.Or(a.prior.Record.Namespace, a.RecordNamespace()), a.App.Name, a.label, false)
 	}
 	for _, live := range snapshot.Labelled {
-		a.owned[live.UID()] = a.owned[live.UID()] || live.Annotations().Has(object.OwnedForDeletion)
+		a.owned[live.UID()] = a.owned[live.UID()] || live.Annotations().Has(object.OwnedForDeletion) && !live.Restored()
 	}
 	cs.remove(a.strays(func(Live) bool { return false }))
 	for _, live := range snapshot.Labelled.Sorted() {
@@ -36,6 +38,14 @@ func Destroy(spec Spec, snapshot *Snapshot) (*ChangeSet, error) {
 		}
 	}
 	return cs, nil
+}
+
+// unlisted says why a destroy leaves an object that joined the app after the plan, or returns "".
+func (cs *ChangeSet) unlisted(live object.Object) string {
+	if cs.Bundle != nil || cs.Prior == nil || !live.Deployed() || cs.owned[live.UID()] || cs.prior.Extras[live.UID()] != "" {
+		return ""
+	}
+	return "it was added to the app after the last refresh"
 }
 
 // Garbage tells, given the removals that did delete their object, what the garbage collector will now delete,

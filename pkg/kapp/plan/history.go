@@ -21,10 +21,10 @@ import (
 // annotationHeadroom is left free for the annotations that controllers add.
 const annotationHeadroom = 1024
 
-// addHistory puts both annotations on an object that is about to be written, if they fit.
+// addHistory puts both annotations on an object that is about to be written, if they fit and give no secret away.
 func (cs *ChangeSet) addHistory(ctx context.Context, c Change, obj object.Object) error {
 	annotations := obj.Annotations()
-	if annotations.Has(object.DisableOriginal) {
+	if annotations.Has(object.DisableOriginal) || cs.holdsSecrets(c.Manifest) {
 		return nil
 	}
 	original, err := json.Marshal(c.Manifest)
@@ -78,17 +78,31 @@ func (cs *ChangeSet) checksum(ctx context.Context, stored, manifest object.Objec
 	return difference.OpsDiff().MinimalMD5(), nil
 }
 
-// Checksum returns kapp's checksum for a change's live object, if the one that it has is wrong.
-func (cs *ChangeSet) Checksum(ctx context.Context, c Change) (string, error) {
-	if c.Entry.Role != ledger.Owned || !c.Live.Annotations().Has(object.Original) || c.Op == Keep && c.remembered() {
-		return "", nil
+// holdsSecrets reports whether an object has values that must not stand in an annotation, which kubectl describe prints.
+func (a *app) holdsSecrets(obj object.Object) bool {
+	return obj.GroupKind() == object.Secret || len(a.Secrets.In(obj)) > 0
+}
+
+// Corrections returns the annotations to set on a change's live object, with nil for those to remove: a history
+// that holds secrets, as earlier versions and the kapp program write it, or a wrong guess at the checksum.
+func (cs *ChangeSet) Corrections(ctx context.Context, c Change) (map[string]any, error) {
+	switch {
+	case c.Entry.Role != ledger.Owned || !c.Live.Annotations().Has(object.Original):
+		return nil, nil
+	case cs.holdsSecrets(c.Live) || cs.holdsSecrets(c.Manifest):
+		return map[string]any{object.Original: nil, object.OriginalMD5: nil}, nil
+	case c.Manifest == nil || c.Op == Keep && c.remembered():
+		return nil, nil
 	}
 	checksum, err := cs.checksum(ctx, c.Live, c.Manifest)
-	if checksum == c.Live.Annotations().Text(object.OriginalMD5) {
-		return "", err
+	if err != nil || checksum == c.Live.Annotations().Text(object.OriginalMD5) {
+		return nil, err
 	}
-	return checksum, err
+	return map[string]any{object.OriginalMD5: checksum}, nil
 }
+
+// Staying returns the app's objects that are neither written nor removed, such as older versions.
+func (cs *ChangeSet) Staying() []Change { return cs.staying }
 
 // withoutIdentity returns a live object as kapp's diffing expects it. managedFields are left out too:
 // rebasing puts the same ones on both sides.

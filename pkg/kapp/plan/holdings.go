@@ -1,24 +1,24 @@
 package plan
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Holdings is what deleting an object would take with it, or would wait for, as observed just before.
 type Holdings struct {
-	// Objects are a Namespace's contents, a CRD's objects, or the claim that a volume is bound to.
+	// Objects are a Namespace's contents, a CRD's objects, the claim that a volume is bound to,
+	// or else the claims beside the object.
 	Objects []object.Object
 	// Owners holds the owners of those, and theirs, by UID. One that is gone is nil, and one that cannot be read is missing.
 	Owners map[string]object.Object
 	// Unknown, if set, says why not all could be seen.
 	Unknown string
+	// WantedBy names another app of the same run that is about to deploy the object.
+	WantedBy string
 }
 
 // IsOwn reports whether the object with this UID is one of the app's.
@@ -26,93 +26,82 @@ func (cs *ChangeSet) IsOwn(uid string) bool { return cs.own[uid] }
 
 // Guarded reports whether a change's object may be deleted only after a look at its Holdings.
 func (cs *ChangeSet) Guarded(c Change) bool {
-	kind := c.Ref.GroupKind()
-	return kind == object.PersistentVolume || (kind == object.Namespace || kind == object.CRD) && !cs.ForceDestroy && !c.Live.Terminating()
+	switch kind := c.Ref.GroupKind(); {
+	case kind == object.PersistentVolume:
+		return true
+	case cs.ForceDestroy || c.Live.Terminating():
+		return false
+	default:
+		return kind == object.Namespace || kind == object.CRD || cs.Bundle != nil
+	}
 }
 
-// Spare says why a removal has to leave its object in place, or returns "".
+// Spare says why a removal has to leave its object in place after all, or returns "".
 func (cs *ChangeSet) Spare(c Change, held Holdings) string {
-	if !cs.Guarded(c) {
+	switch {
+	case held.WantedBy != "":
+		return "the app " + held.WantedBy + " has it in its manifests"
+	case !cs.Guarded(c):
 		return ""
+	case c.Ref.GroupKind() == object.PersistentVolume:
+		return cs.boundClaim(held)
 	}
-	if c.Ref.GroupKind() != object.PersistentVolume {
-		if reason := cs.holdsOthers(c, held); reason != "" {
-			return reason + ". Set force_destroy = true to delete it with all that it holds"
-		}
-		return ""
-	}
-	// Kubernetes would hold the volume's deletion for as long as its claim is there.
-	for _, claim := range held.Objects {
-		if !cs.doomed[claim.UID()] && !claim.Terminating() && !claim.OwnedOnlyBy(cs.doomed) {
-			return "it is bound to " + cs.Key(claim.ID()) + ", which stays"
-		}
+	if reason := cs.holdsOthers(c, held); reason != "" {
+		return reason + ". With force_destroy = true it would be deleted, with all that it holds"
 	}
 	return ""
 }
 
-// MayReplace refuses to delete an object in order to make it anew, if that would take others with it.
-func (cs *ChangeSet) MayReplace(c Change, held Holdings) error {
-	reason := ""
-	switch kind := c.Ref.GroupKind(); {
-	case cs.ForceDestroy:
-	case kind == object.Namespace:
-		reason = "all that is in it would go too"
-	case kind == object.CRD:
-		reason = (&ChangeSet{app: cs.app}).holdsOthers(c, held)
-	}
-	if reason == "" {
-		return nil
-	}
-	return refusef("its update strategy would replace it, but %s; set force_destroy = true to allow that", reason)
-}
+// isDoomed reports whether this change set deletes an object, given its latest state.
+func (cs *ChangeSet) isDoomed(obj object.Object) bool { return cs.doomed[obj.UID()] && cs.isOurs(obj) }
 
-// holdsOthers names what a Namespace or a CRD holds that must survive: the app's objects that stay, and those
-// that matter and are not the app's. What cannot be checked counts as a reason.
+// holdsOthers names what an object holds that must survive it. What cannot be checked counts as a reason.
 func (cs *ChangeSet) holdsOthers(c Change, held Holdings) string {
-	if held.Unknown != "" {
+	var names []string
+	switch kind := c.Ref.GroupKind(); {
+	case held.Unknown != "":
 		return held.Unknown
-	}
-	names := map[string]bool{}
-	for _, other := range slices.Concat(cs.Upserts, cs.staying, cs.Removals) {
-		if other.Op != Delete && other.Entry.Role == ledger.Owned && contains(c.Ref, other.Ref) {
-			names[other.Key] = true
-		}
-	}
-	if cs.Bundle != nil && cs.Record != nil && contains(c.Ref, cs.Record.Ref) {
-		names["the app's record"] = true
-	}
-	for _, obj := range held.Objects {
-		isClaim := obj.GroupKind() == object.PersistentVolumeClaim
-		going := cs.doomed[obj.UID()] || !isClaim && (obj.Terminating() || descends(obj, cs.own, held.Owners, nil))
-		if !going && (c.Ref.GroupKind() == object.CRD || cs.matters(obj)) {
-			names[cs.Key(obj.ID())] = true
+	case kind == object.Namespace || kind == object.CRD:
+		names = cs.survivorsIn(c.Ref, held)
+	case kind != object.StatefulSet:
+		for _, claim := range DependentClaims(c, held) {
+			names = append(names, cs.Key(claim.ID()))
 		}
 	}
 	if len(names) == 0 {
 		return ""
 	}
 	const enough = 5
-	listed := slices.Sorted(maps.Keys(names))
-	if len(listed) > enough {
-		listed = append(listed[:enough], "more")
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) > enough {
+		names = append(names[:enough], "more")
 	}
-	return "it holds " + strings.Join(listed, ", ")
+	return "it holds " + strings.Join(names, ", ")
 }
 
-func contains(container, ref object.Ref) bool {
+// survivorsIn names what is in a Namespace or under a CRD, and is not going anyway.
+func (cs *ChangeSet) survivorsIn(container object.Ref, held Holdings) (names []string) {
+	contains := func(ref object.Ref) bool { return ref.Namespace == container.Name }
 	if container.GroupKind() == object.CRD {
-		return ref.CRDName() == container.Name
+		contains = func(ref object.Ref) bool { return ref.CRDName() == container.Name }
 	}
-	return ref.Namespace == container.Name
-}
-
-// matters reports whether an object in a Namespace is a reason to keep that.
-func (cs *ChangeSet) matters(obj object.Object) bool {
-	labels := obj.Labels()
-	return object.IsWorkload(obj.GroupKind()) || obj.GroupKind() == object.PersistentVolumeClaim ||
-		labels.Has(object.IsAppLabel) && (cs.Record == nil || obj.UID() != cs.Record.UID) && obj.UID() != cmp.Or(cs.Superseded, &record.Record{}).UID ||
-		labels.Has(object.OrphanedLabel) || obj.Deployed() && !cs.label.On(labels) ||
-		labels.Text("owner") == "helm" || obj.Annotations().Has("meta.helm.sh/release-name")
+	for _, other := range slices.Concat(cs.Upserts, cs.staying, cs.Removals) {
+		if other.Op != Delete && other.Entry.Role == ledger.Owned && contains(other.Ref) {
+			names = append(names, other.Key)
+		}
+	}
+	if cs.Bundle != nil && cs.Record != nil && container.GroupKind() == object.Namespace && container.Name == cs.RecordNamespace() {
+		names = append(names, "the app's record")
+	}
+	for _, obj := range held.Objects {
+		// A claim's owner or deletion mark is no consent to lose what is in it.
+		isClaim := obj.GroupKind() == object.PersistentVolumeClaim && !isEphemeral(obj)
+		garbage := !isClaim && (obj.Terminating() || descends(obj, cs.own, held.Owners, nil))
+		if !cs.isDoomed(obj) && !garbage && (container.GroupKind() == object.CRD || !cs.isDispensable(obj)) {
+			names = append(names, cs.Key(obj.ID()))
+		}
+	}
+	return names
 }
 
 // descends reports whether all of an object's owners are among the roots, or descend from them. An owner that is

@@ -80,7 +80,7 @@ func (cs *ChangeSet) servedInstead(t object.Type) string {
 // place gives a change its address and its labelled manifest.
 func (cs *ChangeSet) place(c *Change, t object.Type) error {
 	manifest, unplaced := c.Item.Placed(t.Namespaced)
-	c.Manifest = preview.WithRestarts(manifest, cs.next.Restarts)
+	c.Manifest = preview.WithRestarts(manifest, cs.next.Restart())
 	c.Ref = t.Ref(manifest.Namespace(), manifest.Name())
 	if err := cmp.Or(unplaced, cs.Bundle.CheckPlace(c.Item, c.Manifest)); err != nil {
 		return err

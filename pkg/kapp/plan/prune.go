@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
@@ -27,6 +28,11 @@ func (a *app) prunable(live object.Object) bool {
 	return !a.Options.NoPrune && a.Options.Allows(live, nil)
 }
 
+// listed reports whether prior state holds or marks an object, so that a plan could show its deletion.
+func (a *app) listed(live object.Object) bool {
+	return a.owned[live.UID()] || a.prior.Extras[live.UID()] == ledger.Listed
+}
+
 // prune adds the removal of what has left the manifests.
 func (cs *ChangeSet) prune() {
 	wanted := map[object.ID]bool{}
@@ -39,10 +45,17 @@ func (cs *ChangeSet) prune() {
 	}
 	var pruned []Live
 	for _, live := range cs.strays(func(live Live) bool { return wanted[live.Ref.ID()] }) {
-		if cs.prunable(live.Object) {
+		switch {
+		case !cs.prunable(live.Object):
+			cs.staying = append(cs.staying, cs.stays(live, ledger.Spared))
+		case !cs.New && (cs.listed(live.Object) || !cs.deployed(live.Object)):
 			pruned = append(pruned, live)
-		} else {
-			cs.staying = append(cs.staying, cs.changeOf(live, Skip))
+		default:
+			// The plan did not show it. The next one does, unless it is only an old version.
+			cs.staying = append(cs.staying, cs.stays(live, ""))
+			if _, isVersion := baseID(live); !isVersion {
+				cs.warn("The app has objects that the manifests lack, which the next plan will offer to prune", "%s", cs.Key(live.Ref.ID()))
+			}
 		}
 	}
 	cs.remove(pruned)
@@ -52,6 +65,12 @@ func (a *app) changeOf(live Live, op Op) Change {
 	return Change{Key: a.Key(live.Ref.ID()), Ref: live.Ref, Op: op, Live: live.Object}
 }
 
+func (a *app) stays(live Live, extra ledger.Extra) Change {
+	c := a.changeOf(live, Skip)
+	c.extra = extra
+	return c
+}
+
 // remove takes objects out of the app, for a prune or a destroy.
 func (cs *ChangeSet) remove(targets []Live) {
 	cs.doomed, cs.own = map[string]bool{}, map[string]bool{}
@@ -59,13 +78,34 @@ func (cs *ChangeSet) remove(targets []Live) {
 		cs.own[c.Live.UID()] = c.Live != nil && c.Entry.Role == ledger.Owned
 	}
 	for _, live := range targets {
-		c := cs.changeOf(live, Release)
-		if !isKept(live.Object) && cs.Options.Allows(live.Object, nil) {
-			c.Op, cs.doomed[live.UID()], cs.own[live.UID()] = Delete, true, true
-		}
-		c.Stage = cs.removalStage(live)
-		cs.Removals = append(cs.Removals, c)
+		c := cs.removal(live)
+		cs.Removals, cs.doomed[live.UID()], cs.own[live.UID()] = append(cs.Removals, c), c.Op == Delete, c.Op == Delete
 	}
+}
+
+func (cs *ChangeSet) removal(live Live) Change {
+	c := cs.changeOf(live, Release)
+	c.Stage = cs.removalStage(live)
+	if !isKept(live.Object) && cs.Options.Allows(live.Object, nil) {
+		c.Reason = cmp.Or(cs.unlisted(live.Object), cs.needsConsent(live.Object))
+		if c.Reason == "" {
+			c.Op = Delete
+		}
+	}
+	return c
+}
+
+// ReconsiderRemoval decides a removal again, for an object that has changed meanwhile or is gone.
+// It holds only while the object is the same, and still the app's.
+func (cs *ChangeSet) ReconsiderRemoval(c Change, live object.Object) Change {
+	switch {
+	case live.UID() != c.Live.UID() || !cs.isOurs(live):
+		c.Op = Skip
+	case c.Op == Delete:
+		return cs.removal(Live{Ref: c.Ref, Object: live})
+	}
+	c.Live = live
+	return c
 }
 
 // isKept reports whether kapp's delete strategy or Helm's resource policy keeps the object. So does a strategy

@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
@@ -46,10 +48,11 @@ func Refresh(ctx context.Context, spec Spec, snapshot *Snapshot) (*Status, error
 		s.learned = true
 	}
 	sealed := a.Known().Sealed != nil
+	s.learned = a.rekey() || s.learned
 	if err := s.compare(ctx, sealed); err != nil {
 		return s, err
 	}
-	present := slices.ContainsFunc(snapshot.Labelled.Sorted(), func(live Live) bool { return a.deployed(live.Object) })
+	present := slices.ContainsFunc(a.snapshot.Labelled.Sorted(), func(live Live) bool { return a.deployed(live.Object) })
 	switch {
 	case found == nil && !present && !a.moved:
 		s.Gone = true
@@ -57,10 +60,14 @@ func Refresh(ctx context.Context, spec Spec, snapshot *Snapshot) (*Status, error
 		s.Objects[AppKey] = "not in this cluster"
 	case found == nil && a.App.HasRecord():
 		s.Objects[AppKey] = "its record is missing"
+	case found != nil && a.keyLost:
+		s.Objects[AppKey] = "its record has lost the key to this state, so drift cannot be seen"
+	case found != nil && found.Label() != a.label:
+		s.Objects[AppKey] = "a restored copy, which still has the label of the original"
 	case found != nil && found.Unfinished():
 		s.Objects[AppKey] = "its last change did not succeed"
 	}
-	if s.learned && !a.moved && (!sealed || found != nil) {
+	if s.learned && !a.moved && !a.keyLost {
 		s.Ledger = a.prior
 		if sealed {
 			s.Ledger.Seal(found.SealKey)
@@ -91,12 +98,57 @@ func (s *Status) compare(ctx context.Context, namesOnly bool) error {
 			s.Objects[entry.Key] = marks[i]
 		}
 	}
-	for _, live := range s.strays(s.inState()) {
-		if s.deployed(live.Object) && s.prunable(live.Object) {
+	s.markExtras()
+	return err
+}
+
+// markExtras notes the app's objects that have no entry of their own. Only those that are noted here, and so
+// were seen by a plan, can be pruned or destroyed.
+func (s *Status) markExtras() {
+	extras, inState := map[string]ledger.Extra{}, s.inState()
+	for _, live := range s.strays(func(live Live) bool { return s.owned[live.UID()] }) {
+		switch {
+		case !s.deployed(live.Object):
+		case inState(live):
+			extras[live.UID()] = ledger.Listed
+		case s.prunable(live.Object):
+			extras[live.UID()] = ledger.Listed
 			s.Objects[live.Ref.ID().UniqueKey(s.App.Namespace, func(key string) bool { return s.Objects[key] != "" })] = "not in the manifests"
+		default:
+			extras[live.UID()] = ledger.Spared
 		}
 	}
-	return err
+	for _, entry := range s.prior.Entries {
+		delete(extras, entry.UID)
+	}
+	s.learned = s.learned || !maps.Equal(extras, s.prior.Extras)
+	s.prior.Extras = extras
+}
+
+// rekey brings the keys in line with the app's namespace after that has changed, and reports whether any did.
+func (a *app) rekey() (changed bool) {
+	taken := map[string]bool{}
+	for _, entry := range a.prior.Entries {
+		taken[entry.Key] = true
+	}
+	for _, shorten := range []bool{false, true} {
+		for _, entry := range a.prior.Entries {
+			id := entry.Ref.ID()
+			id.Name = cmp.Or(entry.BaseName, id.Name)
+			if key := a.Key(id); id.Namespace != "" && shorten == (id.Namespace == a.App.Namespace) && !taken[key] && entry.Key == otherKey(id, shorten) {
+				taken[entry.Key], taken[key], entry.Key, changed = false, true, key, true
+			}
+		}
+	}
+	return changed
+}
+
+// otherKey returns an object's key with its namespace, or without.
+func otherKey(id object.ID, withNamespace bool) string {
+	if withNamespace {
+		return id.String()
+	}
+	return id.Key(id.Namespace)
 }
 
 // inState returns a test for whether state has an entry for an object, or for another version of it.
@@ -129,6 +181,7 @@ func (a *app) check(ctx context.Context, entry *ledger.Entry, live object.Object
 		}
 	}
 	paths, err := a.drift(ctx, entry, live)
+	paths = append(paths, a.learnable(entry)...)
 	switch {
 	case err != nil:
 		return "", false, err

@@ -3,21 +3,30 @@ package plan
 import (
 	"slices"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
-// fitImmutable leaves kapp's labels as they are in the fields of an existing workload that cannot change.
-func (cs *ChangeSet) fitImmutable(c *Change) {
+// fitWorkload leaves kapp's labels as they are in the fields of an existing workload that cannot change,
+// and in a pod template whose pods would restart only to gain them.
+func (cs *ChangeSet) fitWorkload(c *Change) {
 	manifest, live, kind := c.Manifest, c.Live, c.Ref.GroupKind()
 	if live == nil || live.Terminating() || !object.IsWorkload(kind) {
+		c.Entry.PodsAsFound = false
 		return
 	}
+	if c.Entry.PodsAsFound = cs.keepsPodsAsFound(c); c.Entry.PodsAsFound {
+		template, liveTemplate := manifest.Ensure("spec", "template", "metadata"), live.Map("spec", "template", "metadata")
+		cs.mirror(template, liveTemplate, "labels")
+		copyKeys(template, liveTemplate, "annotations", object.Restart)
+	}
 	if selector := manifest.Map("spec", "selector"); selector.Has("matchLabels") || live.Map("spec", "selector").Has("matchLabels") && selector != nil {
-		cs.mirror(selector, live.Map("spec", "selector"), "matchLabels")
+		added := cs.addedToSelector(c)
+		copyKeys(selector, live.Map("spec", "selector"), "matchLabels", append(added, cs.label.Key)...)
 		// Pods must go on matching a selector that has an earlier app's label.
-		if value, scoped := selector.Map("matchLabels")[cs.label.Key]; scoped && manifest.PodLabels() != nil {
-			manifest.PodLabels()[cs.label.Key] = value
+		for _, key := range added {
+			manifest.Ensure("spec", "template", "metadata", "labels")[key] = selector.Map("matchLabels")[key]
 		}
 	}
 	if template := manifest.Map("spec", "template"); kind == object.Job && template != nil {
@@ -31,17 +40,48 @@ func (cs *ChangeSet) fitImmutable(c *Change) {
 	}
 }
 
-// mirror makes kapp's labels in parent[key] what they are in the live object's.
-func (cs *ChangeSet) mirror(parent, liveParent object.Object, key string) {
-	for _, label := range []string{cs.label.Key, object.AssociationLabel} {
-		if value, present := liveParent.Map(key)[label]; present {
-			parent.Ensure(key)[label] = value
-		} else {
-			delete(parent.Map(key), label)
+// keepsPodsAsFound reports whether a workload was taken over, now or earlier, and its template has not changed since.
+func (cs *ChangeSet) keepsPodsAsFound(c *Change) bool {
+	switch {
+	case !object.Rolls(c.Ref.GroupKind()):
+		return false
+	case c.Before == nil || !cs.label.On(c.Live.Labels()) && !cs.owned[c.Live.UID()]:
+		return true
+	}
+	relabelled := cs.prior.FormerLabel.On(c.Live.PodLabels())
+	return (c.Before.PodsAsFound || relabelled) && (c.sameRevision() ||
+		len(fieldpath.Changed(c.Before.Manifest.Tree().Get("spec", "template"), c.Entry.Manifest.Tree().Get("spec", "template"))) == 0)
+}
+
+// addedToSelector returns the labels that this app or an earlier one added to a live workload's selector.
+func (cs *ChangeSet) addedToSelector(c *Change) (keys []string) {
+	written := c.Item.Manifest.Map("spec", "selector", "matchLabels")
+	for key := range c.Live.Map("spec", "selector", "matchLabels") {
+		kapps := key == cs.label.Key || key == object.AppLabel || key == object.AssociationLabel
+		// An app that is named by a label adds that one.
+		neverWritten := !written.Has(key) && (c.Before == nil || !c.Before.Manifest.Tree().Map("spec", "selector", "matchLabels").Has(key))
+		if kapps || neverWritten && (c.Before != nil || c.Live.Deployed()) {
+			keys = append(keys, key)
 		}
 	}
-	if len(parent.Map(key)) == 0 {
-		delete(parent, key)
+	return keys
+}
+
+// mirror makes kapp's labels in parent[key] what they are in the live object's.
+func (cs *ChangeSet) mirror(parent, liveParent object.Object, key string) {
+	copyKeys(parent, liveParent, key, cs.label.Key, cs.prior.FormerLabel.Key, object.AppLabel, object.AssociationLabel)
+}
+
+func copyKeys(parent, liveParent object.Object, field string, keys ...string) {
+	for _, key := range keys {
+		if value, present := liveParent.Map(field)[key]; present {
+			parent.Ensure(field)[key] = value
+		} else {
+			delete(parent.Map(field), key)
+		}
+	}
+	if len(parent.Map(field)) == 0 {
+		delete(parent, field)
 	}
 }
 

@@ -17,17 +17,19 @@ type Snapshot struct {
 	Cluster ledger.Cluster
 	// Record is nil if the cluster has none, or the app is named by a label. It may be under an earlier name.
 	Record *record.Record
+	// Occupant is a record that already has the name which Record is to be moved to.
+	Occupant *record.Record
 	// NameTaken says that an ordinary ConfigMap has the app's name.
 	NameTaken bool
 	// Catalog is set for a deploy.
 	Catalog Catalog
-	// Labelled holds the objects that carry the app's label.
+	// Labelled holds the objects that carry the app's label, and those in state that carry its former one.
 	Labelled Objects
 	// Addressed holds what was read by its address, as the lists lacked it or had it in another version.
 	Addressed Objects
 	// CRDs holds the definitions of the custom kinds about which there is a question.
 	CRDs map[schema.GroupKind]object.Object
-	// Apps holds the records of all apps, if an object is another's. AllApps says that none was hidden.
+	// Apps holds the records of all apps, if an object is another's or this app is being taken over. AllApps says that none was hidden.
 	Apps    []*record.Record
 	AllApps bool
 }

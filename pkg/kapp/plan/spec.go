@@ -31,6 +31,8 @@ type Spec struct {
 	// New says that Terraform is creating the resource, so an app of its name is not yet known to be its own.
 	New                                        bool
 	Adopt, CreateNamespace, AllowUnknownFields bool
+	// AdoptFrom names the apps whose objects may be taken, and what they left.
+	AdoptFrom []record.App
 	// WriteOnly keeps all that derives from the manifests' content out of the ledger's readable part.
 	WriteOnly       bool
 	RestartTriggers map[string]string
@@ -61,6 +63,21 @@ func (s Spec) Label(found *record.Record) object.Label {
 		return found.Label()
 	}
 	return s.Known().Label
+}
+
+// Renamed returns the spec with the label in state that the app's name calls for. Only a change to, from or
+// between names of the form label:key=value needs another. It is the same at each attempt, should one fail.
+func (s Spec) Renamed() Spec {
+	label, byLabel := s.App.Label()
+	if s.Prior == nil || byLabel && label == s.Prior.Label || !byLabel && s.Prior.Record.Name != "" {
+		return s
+	}
+	if !byLabel {
+		label = object.Label{Key: object.AppLabel, Value: fmt.Sprintf("%x", s.Prior.Digest("label"))}
+	}
+	s.Prior = s.Prior.Clone()
+	s.Prior.Label, s.Prior.FormerLabel = label, s.Prior.Label
+	return s
 }
 
 // Key returns the name under which messages and `objects` know an object.

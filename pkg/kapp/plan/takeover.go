@@ -25,7 +25,7 @@ func (a *app) takeOver() {
 
 	keys, versions := map[string]bool{}, map[object.ID]*ledger.Entry{}
 	for _, live := range a.snapshot.Labelled.Sorted() {
-		if !live.Deployed() || !a.Options.Selects(live.Object) {
+		if !a.deployed(live.Object) || !a.Options.Selects(live.Object) {
 			continue
 		}
 		id := live.Ref.ID()
@@ -53,8 +53,12 @@ func (a *app) takeOver() {
 		entry.Key = id.UniqueKey(a.App.Namespace, func(key string) bool { return keys[key] })
 		keys[entry.Key] = true
 		a.prior.Entries = append(a.prior.Entries, entry)
-		restarts, _ := strconv.Atoi(live.Map("spec", "template").Annotations().Text(object.Restart))
-		a.prior.Restarts = max(a.prior.Restarts, restarts)
+		entry.PodsAsFound = object.Rolls(id.GroupKind) && !a.label.On(live.PodLabels())
+		mark := live.Map("spec", "template").Annotations().Text(object.Restart)
+		count, _, _ := strings.Cut(mark, "-")
+		if restarts, _ := strconv.Atoi(count); restarts > a.prior.Restarts {
+			a.prior.Restarts, a.prior.RestartMark = restarts, mark
+		}
 	}
 	a.recallUnlabelled(keys)
 }
@@ -83,7 +87,7 @@ func (a *app) recall(entry *ledger.Entry, live object.Object, item *bundle.Item)
 func (a *app) unlabel(value any) {
 	switch value := value.(type) {
 	case map[string]any:
-		if a.label.On(value) {
+		if a.label.On(value) || a.prior.FormerLabel.On(value) {
 			delete(value, a.label.Key)
 			delete(value, object.AssociationLabel)
 		}

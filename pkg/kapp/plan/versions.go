@@ -8,6 +8,7 @@ import (
 
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -62,7 +63,7 @@ func (cs *ChangeSet) numberVersions(ctx context.Context) error {
 		c.Manifest.Map("metadata")["name"] = c.Ref.Name
 	}
 	for id := range versions.Retained {
-		cs.staying = append(cs.staying, cs.changeOf(cs.snapshot.Labelled[id], Skip))
+		cs.staying = append(cs.staying, cs.stays(cs.snapshot.Labelled[id], ledger.Listed))
 	}
 	return nil
 }

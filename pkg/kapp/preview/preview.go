@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
@@ -45,12 +44,14 @@ func New(ctx context.Context, b *bundle.Bundle, prior *ledger.Ledger, options Op
 	// A new or imported app has no earlier triggers to differ from, and removing them restarts nothing.
 	if prior.Input != "" && next.Triggers != "" && next.Triggers != prior.Triggers {
 		next.Restarts++
+		// The count alone would be the same for the triggers of an apply that failed half way.
+		next.RestartMark = fmt.Sprintf("%d-%x", next.Restarts, next.Triggers[:4])
 	}
 	p := &previewer{Plan: Plan{Ledger: &next, Before: match(b, prior)}, bundle: b, options: options}
 
 	manifests := make([]object.Object, len(b.Items))
 	for i, item := range b.Items {
-		manifests[i] = WithRestarts(item.Manifest, next.Restarts)
+		manifests[i] = WithRestarts(item.Manifest, next.Restart())
 	}
 	if err := p.followVersions(ctx, manifests); err != nil {
 		return nil, err
@@ -62,13 +63,13 @@ func New(ctx context.Context, b *bundle.Bundle, prior *ledger.Ledger, options Op
 	return &p.Plan, nil
 }
 
-// WithRestarts returns the manifest with the count of restarts in its pod template, if it is one that rolls.
-func WithRestarts(manifest object.Object, restarts int) object.Object {
-	if restarts == 0 || !object.Rolls(manifest.GroupKind()) {
+// WithRestarts returns the manifest with the mark of the last restart in its pod template, if it is one that rolls.
+func WithRestarts(manifest object.Object, mark string) object.Object {
+	if mark == "" || !object.Rolls(manifest.GroupKind()) {
 		return manifest
 	}
 	manifest = manifest.Copy()
-	manifest.Ensure("spec", "template", "metadata", "annotations")[object.Restart] = strconv.Itoa(restarts)
+	manifest.Ensure("spec", "template", "metadata", "annotations")[object.Restart] = mark
 	return manifest
 }
 
@@ -254,14 +255,19 @@ func link(ctx context.Context, b *bundle.Bundle, manifests []object.Object, revi
 // assignKeys leaves existing keys as they are. A new object does not get the key of one that is pruned
 // in the same plan, or neither would show.
 func (p *previewer) assignKeys(prior *ledger.Ledger) {
-	taken := map[string]bool{}
+	holders := map[string]*ledger.Entry{}
 	for _, entry := range prior.Entries {
-		taken[entry.Key] = true
+		holders[entry.Key] = entry
 	}
 	for i, entry := range p.Ledger.Entries {
 		if entry.Key == "" {
-			entry.Key = p.bundle.Items[i].ID.UniqueKey(p.bundle.Namespace, func(key string) bool { return taken[key] })
-			taken[entry.Key] = true
+			id, home := p.bundle.Items[i].ID, p.bundle.Namespace
+			if holder := holders[id.Key(home)]; holder != nil && holder.Ref.GroupKind() == id.GroupKind && holder.Ref.Namespace != id.Namespace {
+				// The app is moving to another namespace. The next refresh shortens the key.
+				home = ""
+			}
+			entry.Key = id.UniqueKey(home, func(key string) bool { return holders[key] != nil })
+			holders[entry.Key] = entry
 		}
 	}
 }

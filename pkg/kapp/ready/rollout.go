@@ -20,11 +20,19 @@ var rollouts = map[schema.GroupKind]func(Subject) Verdict{
 
 func onceObserved(rule func(Subject) Verdict) func(Subject) Verdict {
 	return func(s Subject) Verdict {
-		if count(s.Live, "status", "observedGeneration") < count(s.Live, "metadata", "generation") {
-			return unobserved(s.Live)
+		if verdict := Observed(s.Live); verdict.State != Ready {
+			return verdict
 		}
 		return rule(s)
 	}
+}
+
+// Observed says whether a workload's controller has seen its latest spec.
+func Observed(live object.Object) Verdict {
+	if count(live, "status", "observedGeneration") < count(live, "metadata", "generation") {
+		return unobserved(live)
+	}
+	return done
 }
 
 // target is a count in an object's status that has to reach a number.

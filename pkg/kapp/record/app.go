@@ -75,3 +75,11 @@ func (a App) HasRecord() bool {
 	_, byLabel := a.Label()
 	return !byLabel
 }
+
+// ParseRelative reads "app" or "namespace/app". The first is in the given namespace.
+func ParseRelative(text, namespace string) (App, error) {
+	if strings.Contains(text, "/") && !strings.HasPrefix(text, "label:") {
+		return ParseID(text)
+	}
+	return App{Namespace: namespace, Name: text}, ValidateName(text)
+}

@@ -110,6 +110,17 @@ func (r *Record) Clone() *Record {
 	return &clone
 }
 
+// Relabel gives the app another label.
+func (r *Record) Relabel(label object.Label) {
+	r.Meta.LabelKey, r.Meta.LabelValue = label.Key, label.Value
+}
+
+// Name returns the name of the app, in the record's namespace.
+func (r *Record) Name() App { return App{Namespace: r.Ref.Namespace, Name: r.App} }
+
+// Created returns when the ConfigMap was made, in a form that sorts.
+func (r *Record) Created() string { return r.stored.Text("metadata", "creationTimestamp") }
+
 // Stored reports whether the record is in the cluster.
 func (r *Record) Stored() bool { return r.stored != nil }
 
@@ -132,5 +143,6 @@ func (r *Record) Moved(namespace, app string, nameTaken bool) *Record {
 	for key := range r.stored.Labels() {
 		moved.labels[key] = r.stored.Labels().Text(key)
 	}
+	moved.AddLabels(r.labels)
 	return moved
 }

@@ -1,0 +1,61 @@
+package plan
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// HoldsData reports whether deleting an object of the kind can delete what is on a disk.
+func HoldsData(kind schema.GroupKind) bool {
+	return kind == object.PersistentVolumeClaim || kind == object.PersistentVolume
+}
+
+// needsConsent says why a volume or a claim is left in place, or returns "". A destroy deletes those that it lists.
+func (cs *ChangeSet) needsConsent(live object.Object) string {
+	if !HoldsData(live.GroupKind()) || cs.ForceDestroy || cs.Bundle == nil && (cs.listed(live) || cs.Options.DeleteGenerated && !live.Deployed()) {
+		return ""
+	}
+	return "it holds data. Delete it with kubectl once that is no longer needed"
+}
+
+// boundClaim keeps a volume whose claim stays, as Kubernetes would hold its deletion for as long.
+func (cs *ChangeSet) boundClaim(held Holdings) string {
+	for _, claim := range held.Objects {
+		if !cs.isDoomed(claim) && !claim.Terminating() && !claim.OwnedOnlyBy(cs.doomed) {
+			return "it is bound to " + cs.Key(claim.ID()) + ", which stays"
+		}
+	}
+	return ""
+}
+
+// isEphemeral reports whether a claim is one that lives and dies with a pod.
+func isEphemeral(claim object.Object) bool {
+	return slices.ContainsFunc(claim.Owners(), func(owner object.Object) bool { return owner.Text("kind") == object.Pod.Kind })
+}
+
+// DependentClaims returns the claims that the garbage collector could delete along with a change's object.
+func DependentClaims(c Change, held Holdings) []object.Object {
+	var reaches func(obj object.Object, trail []string) bool
+	reaches = func(obj object.Object, trail []string) bool {
+		return slices.ContainsFunc(obj.Owners(), func(reference object.Object) bool {
+			uid := reference.Text("uid")
+			return uid == c.Live.UID() || !slices.Contains(trail, uid) && reaches(held.Owners[uid], append(trail, uid))
+		})
+	}
+	return slices.DeleteFunc(slices.Clone(held.Objects), func(claim object.Object) bool { return isEphemeral(claim) || !reaches(claim, nil) })
+}
+
+// Retaining returns a StatefulSet changed so that its claims outlive it, or nil if it needs no such change
+// before it is deleted.
+func (cs *ChangeSet) Retaining(c Change) object.Object {
+	const policy = "persistentVolumeClaimRetentionPolicy"
+	if c.Ref.GroupKind() != object.StatefulSet || !cs.Guarded(c) || c.Live.Text("spec", policy, "whenDeleted") != "Delete" {
+		return nil
+	}
+	retaining := c.Live.Copy()
+	retaining.Map("spec", policy)["whenDeleted"] = "Retain"
+	return retaining
+}
