@@ -22,11 +22,12 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
-// Client works on the apps of one cluster. It is safe for concurrent use.
+// Client works on the apps of one cluster. It is safe for concurrent use. A Pool copies it for each
+// further login to that cluster, so what the apps share is kept behind pointers.
 type Client struct {
 	cluster *observe.Cluster
 	// locks holds a *parallel.Mutex by app, so that a create and a delete of one app never interleave.
-	locks sync.Map
+	locks *sync.Map
 }
 
 // NewClient sends no request.
@@ -35,7 +36,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{cluster: &observe.Cluster{Conn: conn}}, nil
+	return &Client{cluster: &observe.Cluster{Conn: conn}, locks: &sync.Map{}}, nil
 }
 
 // Request is what each verb takes.

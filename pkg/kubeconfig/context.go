@@ -50,7 +50,7 @@ func fromContext(config *api.Config, name string, files clientcmd.ConfigAccess) 
 	if result.AuthProvider != nil && files == nil {
 		result.AuthConfigPersister = memoryOnly{}
 	}
-	return withExecPlugin(result)
+	return result, nil
 }
 
 // memoryOnly serves a kubeconfig that has no file. The OIDC plugin keeps its

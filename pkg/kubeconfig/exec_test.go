@@ -58,9 +58,9 @@ func TestAHangingPluginIsStoppedWhenNothingWaitsForIt(t *testing.T) {
 	s := startServer(t, "a")
 	plugin, runs := script(t, `[ -e "$1.hung" ] || { touch "$1.hung"; echo session expired >&2; exec sleep 600; }
 `+credential(`"token": "t"`))
-	config, err := Settings{Server: s.URL, CACert: s.ca, Exec: plugin}.RESTConfig()
+	connection, err := Settings{Server: s.URL, CACert: s.ca, Exec: plugin}.Resolve()
 	require.NoError(t, err)
-	transport := config.WrapTransport(nil).(*execTransport)
+	transport := connection.Config.WrapTransport(nil).(*execTransport)
 	wait := func() (giveUp func() error) {
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan error)

@@ -66,8 +66,9 @@ func isolate(t *testing.T) string {
 // connect returns a function that makes a request, each time with the same client.
 func connect(t *testing.T, settings Settings) func() (string, error) {
 	t.Helper()
-	config, err := settings.RESTConfig()
+	connection, err := settings.Resolve()
 	require.NoError(t, err)
+	config := connection.Config
 	client, err := rest.HTTPClientFor(config)
 	require.NoError(t, err)
 	t.Cleanup(client.CloseIdleConnections)

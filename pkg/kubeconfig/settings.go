@@ -7,11 +7,10 @@
 package kubeconfig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
-
-	"k8s.io/client-go/rest"
 
 	// Kubeconfigs with an OIDC auth-provider need it registered.
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
@@ -28,6 +27,8 @@ type Settings struct {
 	ConfigPath string
 	InCluster  bool
 	YAML       string
+	// YAMLArgument is what errors call YAML, if not kubeconfig_yaml.
+	YAMLArgument string
 	// Context goes with FromEnv, ConfigPath or YAML.
 	Context string
 
@@ -59,7 +60,7 @@ type Exec struct {
 // Validate checks that the settings name one source and suit it. It does no I/O.
 func (s Settings) Validate() error {
 	sources := given(
-		setting{"kubeconfig_yaml", s.YAML != ""},
+		setting{s.yamlArgument(), s.YAML != ""},
 		setting{"kubeconfig.from_env", s.FromEnv},
 		setting{"kubeconfig.config_path", s.ConfigPath != ""},
 		setting{"kubeconfig.in_cluster", s.InCluster},
@@ -80,15 +81,17 @@ func (s Settings) Validate() error {
 	return nil
 }
 
-// RESTConfig reads the source. It sends no request and runs no program.
-func (s Settings) RESTConfig() (*rest.Config, error) {
+func (s Settings) yamlArgument() string { return cmp.Or(s.YAMLArgument, "kubeconfig_yaml") }
+
+// Resolve reads the source. It sends no request and runs no program.
+func (s Settings) Resolve() (Connection, error) {
 	if err := s.Validate(); err != nil {
-		return nil, err
+		return Connection{}, err
 	}
 	load, name := s.fromInline, "kubeconfig.server"
 	switch {
 	case s.YAML != "":
-		load, name = s.fromText, "kubeconfig_yaml"
+		load, name = s.fromText, s.yamlArgument()
 	case s.FromEnv:
 		load, name = s.fromEnv, "kubeconfig.from_env"
 	case s.ConfigPath != "":
@@ -98,9 +101,9 @@ func (s Settings) RESTConfig() (*rest.Config, error) {
 	}
 	config, err := load()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return Connection{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return config, nil
+	return newConnection(config)
 }
 
 type setting struct {

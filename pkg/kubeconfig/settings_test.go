@@ -161,7 +161,7 @@ func TestOneSourceAndNoFallback(t *testing.T) {
 				requireAnswer(t, tc.cluster+": Bearer "+tc.cluster, connect(t, tc.settings))
 				return
 			}
-			_, err := tc.settings.RESTConfig()
+			_, err := tc.settings.Resolve()
 			assert.ErrorContains(t, err, tc.err)
 		})
 	}
@@ -169,7 +169,7 @@ func TestOneSourceAndNoFallback(t *testing.T) {
 
 func TestPodWithoutServiceAccount(t *testing.T) {
 	newWorld(t)
-	_, err := Settings{InCluster: true, serviceAccountDir: t.TempDir()}.RESTConfig()
+	_, err := Settings{InCluster: true, serviceAccountDir: t.TempDir()}.Resolve()
 	assert.ErrorContains(t, err, "no service account mounted")
 }
 
@@ -205,7 +205,7 @@ func TestErrorsNameSettingsButNoCredential(t *testing.T) {
 		{Settings{YAML: strings.Replace(valid, "{server:", "{proxy-url: 'ftp://u:hunter2@proxy.invalid', server:", 1)}, "the proxy-url of cluster"},
 	} {
 		t.Run(tc.want, func(t *testing.T) {
-			_, err := tc.settings.RESTConfig()
+			_, err := tc.settings.Resolve()
 			require.ErrorContains(t, err, tc.want)
 			assert.NotContains(t, err.Error(), "hunter2")
 		})

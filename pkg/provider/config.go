@@ -20,6 +20,7 @@ type providerConfig struct {
 	unknown        bool
 	diffOutputFile string
 	run            *kappRun
+	clients        *clients
 }
 
 func configOf(meta any) *providerConfig {
@@ -31,12 +32,14 @@ func configure(_ context.Context, req schema.ConfigureProviderRequest, resp *sch
 	raw := req.ResourceData.GetRawConfig()
 	kapp := block{raw}.single("kapp")
 	config := &providerConfig{unknown: !connectionKnown(raw), diffOutputFile: kapp.text("diff_output_file"), run: newKappRun()}
+	config.clients = &clients{read: map[reading]kubeconfig.Connection{}}
 	resp.Meta = config
 	if config.unknown {
 		return
 	}
 
-	config.kubeconfig = kubeconfigSettings(kapp)
+	config.kubeconfig = kubeconfigSettings(kapp.single("kubeconfig"))
+	config.kubeconfig.YAML = source.Heredoc(kapp.text("kubeconfig_yaml"))
 	if err := config.kubeconfig.Validate(); err != nil && !errors.Is(err, kubeconfig.ErrNoSource) {
 		resp.Diagnostics = append(resp.Diagnostics, diag.Diagnostic{
 			Severity: diag.Error,
@@ -64,13 +67,12 @@ func connectionKnown(config cty.Value) bool {
 	return true
 }
 
-func kubeconfigSettings(kapp block) kubeconfig.Settings {
-	b := kapp.single("kubeconfig")
+// kubeconfigSettings reads what the provider's kubeconfig block and a resource's have in common.
+func kubeconfigSettings(b block) kubeconfig.Settings {
 	settings := kubeconfig.Settings{
 		FromEnv:       b.flag("from_env"),
 		ConfigPath:    b.text("config_path"),
 		InCluster:     b.flag("in_cluster"),
-		YAML:          source.Heredoc(kapp.text("kubeconfig_yaml")),
 		Context:       b.text("context"),
 		Server:        b.text("server"),
 		CACert:        source.Heredoc(b.text("ca_cert")),

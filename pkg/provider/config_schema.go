@@ -6,7 +6,8 @@ func providerSchema() map[string]*schema.Schema {
 	return map[string]*schema.Schema{
 		"kapp": {
 			Type: schema.TypeList, Optional: true, MaxItems: 1,
-			Description: "Settings for `carvel_kapp`. A configuration that only uses `carvel_ytt` and `carvel_kbld` needs none.",
+			Description: "Settings for `carvel_kapp` and `carvel_object`. Those with a `kubeconfig` block of their own need none, " +
+				"nor do `carvel_ytt` and `carvel_kbld`.",
 			Elem: &schema.Resource{Schema: map[string]*schema.Schema{
 				"kubeconfig": {
 					Type: schema.TypeList, Optional: true, MaxItems: 1,
@@ -24,6 +25,21 @@ func providerSchema() map[string]*schema.Schema {
 				},
 			}},
 		},
+	}
+}
+
+// ownKubeconfigSchema is the block by which a resource or a data source names its own cluster.
+func ownKubeconfigSchema(note string) *schema.Schema {
+	fields := kubeconfigSchema()
+	fields["yaml"] = &schema.Schema{
+		Type: schema.TypeString, Optional: true, Sensitive: true, Description: "A whole kubeconfig as text, which may be an indented heredoc.",
+	}
+	fields["context"].Description = "The context to use with `from_env`, `config_path` or `yaml`, in place of the current one. " +
+		"By itself, a context of the provider's kubeconfig."
+	return &schema.Schema{
+		Type: schema.TypeList, Optional: true, MaxItems: 1, Elem: &schema.Resource{Schema: fields},
+		Description: "The cluster, in place of the provider's. Set exactly one of `yaml`, `from_env`, `config_path`, `in_cluster` and `server`, " +
+			"or only `context`. Nothing else is taken from the provider." + note,
 	}
 }
 

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"time"
 
@@ -14,8 +13,6 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 )
 
 const kappType = "carvel_kapp"
@@ -31,13 +28,14 @@ func kappResource() *schema.Resource {
 	return &schema.Resource{
 		Description: "Deploys Kubernetes manifests as one labelled kapp app: in dependency order, waiting until it is ready, " +
 			"and pruning what was removed. It needs no program on `PATH`, and no cluster to plan a first apply.",
-		Schema:               kappSchema(),
-		CustomizeDiff:        planKapp,
-		CreateWithoutTimeout: deployKapp,
-		UpdateWithoutTimeout: deployKapp,
-		ReadWithoutTimeout:   readKapp,
-		DeleteWithoutTimeout: deleteKapp,
-		Importer:             &schema.ResourceImporter{StateContext: importKapp},
+		Schema:                         kappSchema(),
+		CustomizeDiff:                  planKapp,
+		CreateWithoutTimeout:           deployKapp,
+		UpdateWithoutTimeout:           deployKapp,
+		ReadWithoutTimeout:             readKapp,
+		DeleteWithoutTimeout:           deleteKapp,
+		ValidateRawResourceConfigFuncs: []schema.ValidateRawResourceConfigFunc{validateConnection},
+		Importer:                       &schema.ResourceImporter{StateContext: importKapp},
 		Timeouts: &schema.ResourceTimeout{
 			Create: new(defaultTimeout), Read: new(defaultReadTimeout), Update: new(defaultTimeout), Delete: new(defaultTimeout),
 		},
@@ -50,10 +48,10 @@ type kappCall struct {
 	provider *providerConfig
 	config   *kappConfig
 	prior    *ledger.Ledger
-	client   *kapp.Client
+	client   kapp.Member
 }
 
-func newKappCall(ctx context.Context, meta any, values, config cty.Value) (call kappCall, err error) {
+func newKappCall(ctx context.Context, meta any, values, config cty.Value, deleting bool) (call kappCall, err error) {
 	call = kappCall{exchange: exchangeIn(ctx), provider: configOf(meta)}
 	if call.config, err = readKappConfig(values, config); err != nil {
 		return call, err
@@ -64,7 +62,7 @@ func newKappCall(ctx context.Context, meta any, values, config cty.Value) (call 
 	if call.prior, err = call.ledger(); err != nil {
 		return call, err
 	}
-	call.client, err = call.provider.kappClient()
+	call.client, err = call.provider.connect(call.config, deleting)
 	return call, err
 }
 
@@ -74,9 +72,9 @@ func (c kappCall) limit(ctx context.Context, operation string, patience time.Dur
 
 // request is what every verb of the engine is told of the resource.
 func (p *providerConfig) request(ctx context.Context, c *kappConfig, prior *ledger.Ledger) kapp.Request {
-	req := kapp.Request{Spec: c.spec, Progress: func(line string) { tflog.Info(ctx, c.app.String()+": "+line) }}
+	req := kapp.Request{Spec: c.spec, Progress: func(line string) { tflog.Info(ctx, c.title+": "+line) }}
 	req.App, req.Prior, req.Options = c.app, prior, c.deploy
-	req.WantedBy = p.run.wants.besides(c.cluster(), c.app)
+	req.WantedBy = p.run.wants.besides(c.cluster, c.app)
 	if p.diffOutputFile != "" || c.debugLogs {
 		req.Diff = &c.diff
 	}
@@ -84,7 +82,7 @@ func (p *providerConfig) request(ctx context.Context, c *kappConfig, prior *ledg
 }
 
 func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
-	call, err := newKappCall(ctx, meta, d.GetRawPlan(), d.GetRawConfig())
+	call, err := newKappCall(ctx, meta, d.GetRawPlan(), d.GetRawConfig(), false)
 	if err != nil {
 		return diag.FromErr(err)
 	}
@@ -108,7 +106,8 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	deployed, report, err := call.client.Deploy(ctx, req)
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	if err != nil {
-		return append(diags, call.config.failure(operation, err, recovery(call.config.app, report, isNew)))
+		call.keepConnection(ctx, d)
+		return append(diags, call.config.failure(operation, err, recovery(call.config.importID(), report, isNew)))
 	}
 	d.SetId(call.config.app.String())
 	call.stored = deployed.Ledger.Encode()
@@ -123,17 +122,9 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 
 func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	state := block{d.GetRawState()}.textMap("objects")
-	call, err := newKappCall(ctx, meta, d.GetRawState(), cty.NullVal(cty.DynamicPseudoType))
-	if errors.Is(err, errUnknownCluster) {
-		// The mark outlasts the plan, so that the update is still planned once the settings are known.
-		state[plan.AppKey] = "not checked: the cluster is not known until apply"
-		return append(diag.FromErr(d.Set("objects", state)), diag.Diagnostic{
-			Severity: diag.Warning, Summary: "App " + d.Id() + " was not refreshed",
-			Detail: "The provider's cluster settings are not known until apply. An update is planned, which deploys the app if the cluster is a new one.",
-		})
-	}
+	call, err := newKappCall(ctx, meta, d.GetRawState(), cty.NullVal(cty.DynamicPseudoType), false)
 	if err != nil {
-		return diag.FromErr(err)
+		return call.unread(d, err)
 	}
 	ctx, cancel := call.limit(ctx, "read", readPatience)
 	defer cancel()
@@ -149,7 +140,7 @@ func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagno
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	switch {
 	case err != nil:
-		return append(diags, call.config.failure("read", err, "\n\nState is kept as it was."))
+		return append(diags, call.unread(d, err)...)
 	case status.Gone:
 		d.SetId("")
 		return diags
@@ -163,7 +154,7 @@ func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagno
 }
 
 func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
-	call, err := newKappCall(ctx, meta, d.GetRawState(), cty.NullVal(cty.DynamicPseudoType))
+	call, err := newKappCall(ctx, meta, d.GetRawState(), cty.NullVal(cty.DynamicPseudoType), true)
 	if err != nil {
 		return diag.FromErr(err)
 	}
@@ -177,15 +168,7 @@ func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	report, err := call.client.Delete(ctx, req)
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	if err != nil {
-		diags = append(diags, call.config.failure("delete", err, "\n\nThe app stays in state, and the next destroy carries on."))
+		diags = append(diags, call.config.failure("delete", err, "\n\nThe app stays in state, and the next destroy carries on."+call.config.connection.storedSettings()))
 	}
 	return diags
-}
-
-func importKapp(_ context.Context, d *schema.ResourceData, _ any) ([]*schema.ResourceData, error) {
-	app, err := record.ParseID(d.Id())
-	if err != nil {
-		return nil, err
-	}
-	return []*schema.ResourceData{d}, errors.Join(d.Set("app", app.Name), d.Set("namespace", app.Namespace), d.Set("debug_logs", false))
 }

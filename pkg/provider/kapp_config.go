@@ -19,7 +19,11 @@ import (
 
 // kappConfig is a carvel_kapp resource's arguments.
 type kappConfig struct {
-	app record.App
+	app        record.App
+	connection connection
+	// cluster is equal for apps that are known to be on one cluster, whichever block named it. title names the app
+	// where Terraform does not give the resource's address. connect sets both.
+	cluster, title string
 	// text is config_yaml or config_yaml_wo.
 	text  string
 	files []string
@@ -62,6 +66,7 @@ func readKappConfig(values, config cty.Value) (_ *kappConfig, err error) {
 		},
 		debugLogs: b.flag("debug_logs"), diff: textdiff.Options{Lines: b.flag("diff_changes"), Context: 2},
 	}
+	c.connection = readConnection(b)
 	c.timeouts.Value, _ = b.get("timeouts")
 	if lines, set := b.get("diff_context"); set {
 		count, _ := lines.AsBigFloat().Int64()
@@ -154,6 +159,3 @@ func (c *kappConfig) timeout(operation string) time.Duration {
 	// A v0.11 configuration can lengthen its waits only with kapp's flags.
 	return max(defaultTimeout, given.WaitTimeout+5*time.Minute, given.WriteTimeout+5*time.Minute)
 }
-
-// cluster tells the apps of one cluster from those of another.
-func (c *kappConfig) cluster() string { return "" }

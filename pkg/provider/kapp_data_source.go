@@ -23,6 +23,7 @@ func kappDataSource() *schema.Resource {
 				Type: schema.TypeString, Required: true, ValidateDiagFunc: checkedBy(record.ValidateNamespace),
 				Description: "The namespace of the app's record.",
 			},
+			"kubeconfig": ownKubeconfigSchema(""),
 			"ready": {
 				Type: schema.TypeBool, Computed: true,
 				Description: "Whether the app's last change succeeded and each of its objects is ready by kapp's built-in rules.",
@@ -42,7 +43,10 @@ func kappDataSource() *schema.Resource {
 func inspectKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	config := block{d.GetRawConfig()}
 	app := record.App{Namespace: config.text("namespace"), Name: config.text("app")}
-	client, err := configOf(meta).kappClient()
+	if err := checkConnection(config); err != nil {
+		return diag.FromErr(err)
+	}
+	client, err := configOf(meta).kappClient(readConnection(config))
 	if errors.Is(err, errUnknownCluster) {
 		return diag.Errorf("Cannot read app %s: %s. Add depends_on with the app's resource, so that it is read during apply.", app, err)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -90,7 +89,7 @@ func firstFew(lines []string) []string {
 func bullets(lines []string) string { return "\n  - " + strings.Join(firstFew(lines), "\n  - ") }
 
 // recovery says how to go on from a deploy that failed after it had begun to write.
-func recovery(app record.App, report kapp.Report, isNew bool) string {
+func recovery(importID string, report kapp.Report, isNew bool) string {
 	if !report.Recorded && len(report.Written) == 0 {
 		return ""
 	}
@@ -100,5 +99,5 @@ func recovery(app record.App, report kapp.Report, isNew bool) string {
 	}
 	return "\n\nObjects made: " + written + ".\nThey stay, and the resource is not tainted: the next apply carries on in place. " +
 		"To have destroy remove them instead, import the app first, with this resource's address:\n\n" +
-		"  terraform import carvel_kapp.NAME " + app.String()
+		"  terraform import carvel_kapp.NAME " + importID
 }

@@ -63,15 +63,15 @@ type handover struct {
 func (r *kappRun) keep(c *kappConfig, in inputs, b *bundle.Bundle) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.plans[c.app] = &handover{config: c, in: in, bundle: b}
+	r.plans[c.key()] = &handover{config: c, in: in, bundle: b}
 }
 
 // take returns the inputs that the plan just before this apply was made from, so that the apply deploys
 // exactly those. Without such a plan it reads them.
 func (r *kappRun) take(ctx context.Context, c *kappConfig) (inputs, *bundle.Bundle, error) {
 	r.mu.Lock()
-	planned := r.plans[c.app]
-	delete(r.plans, c.app)
+	planned := r.plans[c.key()]
+	delete(r.plans, c.key())
 	r.mu.Unlock()
 	if planned != nil && planned.config.text == c.text && slices.Equal(planned.config.files, c.files) {
 		return planned.in, planned.bundle, nil

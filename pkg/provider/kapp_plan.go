@@ -48,7 +48,8 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 	if err := errors.Join(p.config.deployErr, p.config.deleteErr); err != nil {
 		return err
 	}
-	p.announce = p.provider.run.wants.expect(p.config.cluster(), p.config.app)
+	_, _ = p.provider.connect(p.config, false) // A plan needs no cluster.
+	p.announce = p.provider.run.wants.expect(p.config.cluster, p.config.app)
 	defer p.announce(nil)
 	stored, err := p.ledger()
 	if err != nil {
@@ -67,6 +68,9 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 		if err := p.provider.run.claim(p.config, stored); err != nil {
 			return err
 		}
+	}
+	if err := p.checkCluster(); err != nil || p.awaitsManifests() {
+		return err
 	}
 
 	for _, name := range []string{"files", "deploy"} {
@@ -149,7 +153,7 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		p.warn("Some objects may only leave the plan", "With --patch or a filter in deploy.raw_options, objects shown as removed stay in the cluster.")
 	}
 	p.warnOfVolumes(state, objects)
-	p.consultCluster(ctx, b, !p.exists || objects == nil || leaves(objects, state))
+	p.consultCluster(ctx, b, !p.exists || objects == nil || leaves(objects, state) || p.reconnects())
 	return errors.Join(err, p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
 }
 
@@ -247,7 +251,7 @@ func (p *kappPlan) consultCluster(ctx context.Context, b *bundle.Bundle, addsObj
 	defer cancel()
 
 	var report kapp.Report
-	client, err := p.provider.kappClient()
+	client, err := p.provider.kappClient(p.config.connection)
 	if err == nil {
 		report, err = client.Check(ctx, req)
 	}

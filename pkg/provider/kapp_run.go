@@ -22,58 +22,33 @@ import (
 type kappRun struct {
 	wants wants
 
-	mu     sync.Mutex
-	client *kapp.Client
+	mu sync.Mutex
 	// claims holds, for each app that has been planned, the salt of its resource's ledger.
-	claims map[record.App]string
+	claims map[appKey]string
 	// plans hands what a plan has parsed to the apply that follows it.
-	plans map[record.App]*handover
+	plans map[appKey]*handover
 	// lastDiffs holds what diff_output_file last got for each app.
-	lastDiffs map[record.App]string
+	lastDiffs map[appKey]string
 }
 
 func newKappRun() *kappRun {
-	return &kappRun{claims: map[record.App]string{}, plans: map[record.App]*handover{}, lastDiffs: map[record.App]string{}}
-}
-
-var errUnknownCluster = errors.New("the provider's cluster settings are not known until apply")
-
-// kappClient reads the kubeconfig at first use, as the same apply may have written it.
-func (p *providerConfig) kappClient() (*kapp.Client, error) {
-	if p.unknown {
-		return nil, errUnknownCluster
-	}
-	p.run.mu.Lock()
-	defer p.run.mu.Unlock()
-	var err error
-	if p.run.client == nil {
-		p.run.client, err = p.newKappClient()
-	}
-	return p.run.client, err
-}
-
-func (p *providerConfig) newKappClient() (*kapp.Client, error) {
-	config, err := p.kubeconfig.RESTConfig()
-	if err != nil {
-		return nil, err
-	}
-	return kapp.NewClient(config)
+	return &kappRun{claims: map[appKey]string{}, plans: map[appKey]*handover{}, lastDiffs: map[appKey]string{}}
 }
 
 // claim refuses a second resource for one app. Terraform gives no address, but plans a resource twice only
-// to replace it, and passes the same ledger both times.
+// to replace it, and passes the same ledger both times. A cluster that is not known yet may be any.
 func (r *kappRun) claim(c *kappConfig, stored *ledger.Ledger) error {
 	app := record.App{Namespace: cmp.Or(c.deploy.RecordNamespace, c.app.Namespace), Name: c.app.Name}
-	claimant := ""
+	key, claimant := appKey{cluster: c.cluster, app: app}, ""
 	if stored != nil {
 		claimant = stored.Salt
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if earlier, claimed := r.claims[app]; claimed && (earlier != claimant || claimant == "") {
-		return fmt.Errorf("two carvel_kapp resources name the app %s, and each would prune the other's objects; give one another name", app)
+	if earlier, claimed := r.claims[key]; claimed && !c.connection.unknown && (earlier != claimant || claimant == "") {
+		return fmt.Errorf("two carvel_kapp resources name the app %s on one cluster, and each would prune the other's objects; give one another name", app)
 	}
-	r.claims[app] = claimant
+	r.claims[key] = claimant
 	return nil
 }
 
@@ -81,12 +56,12 @@ func (r *kappRun) claim(c *kappConfig, stored *ledger.Ledger) error {
 func (p *providerConfig) writeDiff(ctx context.Context, c *kappConfig, text string) error {
 	p.run.mu.Lock()
 	defer p.run.mu.Unlock()
-	if text == "" || p.run.lastDiffs[c.app] == text {
+	if text == "" || p.run.lastDiffs[c.key()] == text {
 		return nil
 	}
-	p.run.lastDiffs[c.app] = text
+	p.run.lastDiffs[c.key()] = text
 	if c.debugLogs {
-		tflog.Debug(ctx, c.app.String()+":\n"+text)
+		tflog.Debug(ctx, c.title+":\n"+text)
 	}
 	if p.diffOutputFile == "" {
 		return nil
@@ -95,7 +70,7 @@ func (p *providerConfig) writeDiff(ctx context.Context, c *kappConfig, text stri
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(file, "# app %s, %s\n%s\n", c.app, time.Now().UTC().Format(time.RFC3339), text)
+	_, err = fmt.Fprintf(file, "# app %s, %s\n%s\n", c.title, time.Now().UTC().Format(time.RFC3339), text)
 	return errors.Join(err, file.Close())
 }
 
@@ -106,7 +81,7 @@ func (p *providerConfig) diagnostics(ctx context.Context, c *kappConfig, report 
 	}
 	for _, warning := range report.Warnings {
 		diags = append(diags, diag.Diagnostic{
-			Severity: diag.Warning, Summary: warning.Summary + " (app " + c.app.String() + ")", Detail: strings.Join(firstFew(warning.Details), "\n"),
+			Severity: diag.Warning, Summary: warning.Summary + " (app " + c.title + ")", Detail: strings.Join(firstFew(warning.Details), "\n"),
 		})
 	}
 	return diags

@@ -28,6 +28,7 @@ type exchange struct {
 	// warnings are a plan's.
 	warnings []*tfprotov5.Diagnostic
 	// overrides are planned values that the SDK has no way to set: a new id, and new timeouts.
+	// In an apply, they are what state takes although it failed.
 	overrides map[string]cty.Value
 }
 
@@ -165,7 +166,9 @@ func (s kappServer) ApplyResourceChange(ctx context.Context, req *tfprotov5.Appl
 	// A failure leaves state exactly as it was. The SDK would save planned values, and the change would
 	// not be planned again; a failed create that was saved would be tainted, and then destroyed.
 	if slices.ContainsFunc(resp.Diagnostics, func(d *tfprotov5.Diagnostic) bool { return d.Severity == tfprotov5.DiagnosticSeverityError }) {
-		resp.NewState = req.PriorState
+		if resp.NewState, err = overridden(req.PriorState, e.overrides); err != nil {
+			return nil, err
+		}
 	}
 	resp.Private, err = e.private()
 	return resp, err

@@ -1,5 +1,5 @@
-// Package cluster is the provider's one connection to an API server: requests with retries, cached
-// discovery and watches. All apps of a run share it.
+// Package cluster is the provider's connection to an API server: requests with retries, cached
+// discovery and watches. All of a run's apps on that cluster share it.
 package cluster
 
 import (
@@ -36,8 +36,9 @@ type Conn struct {
 
 	dial    dial
 	reached atomic.Bool
+	outage  atomic.Pointer[outage]
 
-	discovery discovery
+	discovery *discovery
 	sweeps    sweeps
 	upgrades  upgrades
 }
@@ -57,11 +58,12 @@ func New(config *rest.Config) (*Conn, error) {
 	// The transport adds the credentials to every request, whichever host a redirect has named.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Conn{
-		client:   &http.Client{Transport: transport, CheckRedirect: stay},
-		base:     *base,
-		inFlight: make(chan struct{}, MaxInFlight),
-		watches:  make(chan struct{}, maxWatches),
-		dial:     dial{ended: make(chan struct{})},
+		client:    &http.Client{Transport: transport, CheckRedirect: stay},
+		base:      *base,
+		inFlight:  make(chan struct{}, MaxInFlight),
+		watches:   make(chan struct{}, maxWatches),
+		discovery: &discovery{},
+		dial:      dial{ended: make(chan struct{})},
 	}, nil
 }
 

@@ -57,6 +57,9 @@ func (c *Conn) do(ctx context.Context, r request) ([]byte, error) {
 	var last error
 	patience, _ := ctx.Value(patienceKey{}).(time.Duration)
 	for start, failures := time.Now(), 0; ; {
+		if err := c.knownOutage(patience); err != nil {
+			return nil, err
+		}
 		body, err := c.send(ctx, r)
 		switch {
 		case err == nil:
@@ -65,7 +68,10 @@ func (c *Conn) do(ctx context.Context, r request) ([]byte, error) {
 			return nil, gaveUp(ctx, last)
 		case apierrors.IsUnauthorized(err) && !apierrors.IsUnauthorized(last):
 			// After a 401 an exec plugin is run again, so the next attempt may have new credentials.
-		case !retryable(err), r.final != nil && r.final(err), !c.reached.Load() && time.Since(start) >= patience:
+		case !retryable(err), r.final != nil && r.final(err):
+			return nil, err
+		case !c.reached.Load() && time.Since(start) >= patience:
+			c.noteOutage(err, patience)
 			return nil, err
 		case r.optional && isFailing(r, err):
 			if failures++; failures > optionalRetries {

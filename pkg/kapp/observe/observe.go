@@ -25,7 +25,8 @@ type Cluster struct {
 	identity    ledger.Cluster
 }
 
-func (c *Cluster) identify(ctx context.Context) (ledger.Cluster, error) {
+// Identify says which cluster this is. It asks only once.
+func (c *Cluster) Identify(ctx context.Context) (ledger.Cluster, error) {
 	release, err := c.identifying.Lock(ctx)
 	if err != nil {
 		return ledger.Cluster{}, err
@@ -65,7 +66,7 @@ func (c *Cluster) begin(spec plan.Spec, detail cluster.Detail) *observation {
 // locate finds the record, and with it the label and the cluster, while other reads go on beside it.
 func (o *observation) locate(ctx context.Context, beside ...func(context.Context) error) error {
 	identify := func(ctx context.Context) (err error) {
-		o.snapshot.Cluster, err = o.identify(ctx)
+		o.snapshot.Cluster, err = o.Identify(ctx)
 		return err
 	}
 	if o.Prior == nil {

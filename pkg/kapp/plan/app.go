@@ -67,7 +67,8 @@ func (a *app) identify() {
 	}
 	cluster, found := a.snapshot.Cluster, a.snapshot.Record
 	if a.moved = !cluster.Is(a.prior.Cluster); a.moved {
-		a.warn("The provider points at another cluster", "App %s was deployed to %s, but the provider now points at %s.", a.App, a.prior.Cluster, cluster)
+		a.warn("The connection points at another cluster", "App %s was deployed to %s, but its connection now points at %s. "+
+			"An update deploys it there, and deletes nothing in the first cluster.", a.App, a.prior.Cluster, cluster)
 	}
 	switch {
 	case found == nil:

@@ -15,7 +15,7 @@ func Destroy(spec Spec, snapshot *Snapshot) (*ChangeSet, error) {
 	}
 	cs := &ChangeSet{app: a}
 	if a.moved {
-		return cs, refusef("Nothing was deleted, because the app was deployed to %s, and the provider now points at %s. "+
+		return cs, refusef("Nothing was deleted, because the app was deployed to %s, and its connection now points at %s. "+
 			"Point it back, or run terraform state rm if that cluster is gone", a.prior.Cluster, snapshot.Cluster)
 	}
 	if a.foreign != "" {

@@ -1,0 +1,50 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
+)
+
+// contextMark ends the app's id in that of an import. No namespace or app name has one, while a context's may.
+const contextMark = "@"
+
+// parseImportID reads "namespace/app" or "namespace/app@context".
+func parseImportID(id string) (_ record.App, kubeContext string, _ error) {
+	appID, kubeContext, named := strings.Cut(id, contextMark)
+	if named && kubeContext == "" || !strings.Contains(appID, "/") {
+		return record.App{}, "", fmt.Errorf("%q is not of the form namespace/app or namespace/app@context", id)
+	}
+	app, err := record.ParseID(appID)
+	return app, kubeContext, err
+}
+
+func importKapp(_ context.Context, d *schema.ResourceData, _ any) ([]*schema.ResourceData, error) {
+	app, kubeContext, err := parseImportID(d.Id())
+	if err != nil {
+		return nil, err
+	}
+	d.SetId(app.String())
+	if kubeContext != "" {
+		err = d.Set("kubeconfig", []any{map[string]any{"context": kubeContext}})
+	}
+	return []*schema.ResourceData{d}, errors.Join(err, d.Set("app", app.Name), d.Set("namespace", app.Namespace), d.Set("debug_logs", false))
+}
+
+// awaitsManifests reports whether the resource is as an import generated it. That leaves the manifests out,
+// because the cluster's copies hold the values of Secrets. No manifests then do not mean no objects.
+func (p *kappPlan) awaitsManifests() bool {
+	neverDeployed := p.prior != nil && p.prior.Input == ""
+	noManifests := p.config.text == "" && len(p.config.files) == 0 && !p.config.spec.WriteOnly
+	if !neverDeployed || !noManifests || p.argumentsChange() {
+		return false
+	}
+	p.warn("App "+p.config.title+" has no manifests yet",
+		"It is imported, and stays as it is until the resource has its manifests, such as in files or config_yaml.")
+	return true
+}
