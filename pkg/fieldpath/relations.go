@@ -13,6 +13,12 @@ func (p Path) HasPrefix(other Path) bool {
 // Overlaps reports whether either path leads through the other.
 func (p Path) Overlaps(other Path) bool { return p.HasPrefix(other) || other.HasPrefix(p) }
 
+// IsNamed reports whether all elements of a list are maps with distinct names.
+func IsNamed(list []any) bool {
+	_, named := names(list)
+	return named
+}
+
 // Elements returns the step to each element of a list: its name if all have distinct names, else its position.
 func Elements(list []any) []Step {
 	steps := make([]Step, len(list))

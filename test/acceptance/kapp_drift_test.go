@@ -137,7 +137,7 @@ func TestKappKeepsWhatControllersWrite(t *testing.T) {
 	a.kubectl("patch", "secret/mixed", "-p", `{"stringData":{"byHand":"filled"}}`)
 	a.asController("pvc/data", `{"metadata":{"annotations":{"volume.kubernetes.io/selected-node":"node"}}}`)
 	a.asController(hook, `{"webhooks":[{"name":"a.example.com","clientConfig":{"caBundle":"ZmlsbGVk"}}]}`)
-	a.asController("deployment/web", `{"spec":{"template":{"spec":{"containers":[{"name":"sidecar","image":"proxy"},
+	a.asController("deployment/web", `{"spec":{"template":{"spec":{"containers":[
   {"name":"main","env":[{"name":"INJECTED","value":"y"}],"ports":[{"containerPort":9090}]}]}}}}`)
 	a.RequireEmptyPlan()
 
@@ -149,9 +149,8 @@ func TestKappKeepsWhatControllersWrite(t *testing.T) {
 	assert.Equal(t, map[string]any{"byHand": filled, "second": "bWluZQ=="}, a.get("secret/mixed")["data"])
 	assert.Equal(t, "node", a.get("pvc/data").Annotations()["volume.kubernetes.io/selected-node"])
 	assert.Equal(t, filled, a.field(hook, ".webhooks[0].clientConfig.caBundle"))
-	assert.Equal(t, "sidecar main", a.field("deployment/web", ".spec.template.spec.containers[*].name"))
-	assert.ElementsMatch(t, []string{"INJECTED", "second"}, strings.Fields(a.field("deployment/web", ".spec.template.spec.containers[1].env[*].name")))
-	assert.ElementsMatch(t, []string{"80", "9090"}, strings.Fields(a.field("deployment/web", ".spec.template.spec.containers[1].ports[*].containerPort")))
+	assert.ElementsMatch(t, []string{"INJECTED", "second"}, strings.Fields(a.field("deployment/web", ".spec.template.spec.containers[0].env[*].name")))
+	assert.ElementsMatch(t, []string{"80", "9090"}, strings.Fields(a.field("deployment/web", ".spec.template.spec.containers[0].ports[*].containerPort")))
 	assert.NotContains(t, a.get("secret/empty").Labels(), "first", "a field removed from the manifest is removed")
 	a.Destroy()
 }

@@ -91,4 +91,5 @@ func TestKappSeesNoDriftInWhatAWebhookAdds(t *testing.T) {
 	a.manifests(deployment("web", "", "image: two,"))
 	a.converge()
 	assert.Equal(t, "yes", a.get("deployment/web").Labels()["injected"])
+	assert.Equal(t, "main sidecar", a.field("deployment/web", ".spec.template.spec.containers[*].name"))
 }

@@ -176,7 +176,14 @@ func (r *run) correct(ctx context.Context, st *step) error {
 	if corrections == nil {
 		return err
 	}
-	stored, err := r.conn.EditMetadata(ctx, st.Ref, cluster.MetadataEdit{UID: st.Live.UID(), Annotations: corrections})
+	edit := cluster.MetadataEdit{UID: st.Live.UID(), Annotations: corrections}
+	if corrections[object.OriginalMD5] != nil && st.MayBeRewritten() {
+		// If admission changes the object again, the checksum would be wrong at once.
+		if answer, err := r.conn.TryEditMetadata(ctx, st.Ref, edit); err == nil && st.IsRewrittenIn(answer) {
+			return nil
+		}
+	}
+	stored, err := r.conn.EditMetadata(ctx, st.Ref, edit)
 	switch {
 	case cluster.IsNotFound(err):
 		// A short Job can finish and expire first. Watching from the first answer still shows how it ended.

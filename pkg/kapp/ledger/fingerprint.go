@@ -132,14 +132,18 @@ func (l *Ledger) restore(shape, live any) any {
 	return shape
 }
 
-// pair also finds the elements of a list without names after someone has inserted others among them.
+// pair also finds the elements of a list without names after someone has inserted or removed others.
 func (l *Ledger) pair(shape, live []any) []any {
 	paired := fieldpath.Pair(shape, live)
-	if len(live) <= len(shape) {
+	if fieldpath.IsNamed(shape) && fieldpath.IsNamed(live) {
 		return paired
 	}
 	for i, next := 0, 0; i < len(shape); i++ {
-		if found := slices.IndexFunc(live[next:], func(element any) bool { return merge.Covers(l.shape(element), shape[i]) }); found >= 0 {
+		// A name is hashed only if it did not tell the element from the others at the time.
+		same := func(element any) bool {
+			return merge.Covers(l.shape(element), shape[i]) || merge.Covers(l.shape([]any{element}), shape[i:i+1])
+		}
+		if found := slices.IndexFunc(live[next:], same); found >= 0 {
 			paired[i], next = live[next+found], next+found+1
 		}
 	}

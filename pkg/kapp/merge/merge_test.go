@@ -80,7 +80,7 @@ func TestTargetFollowsTheManifestAndKeepsWhatControllersAdded(t *testing.T) {
 		stored.Map("metadata")["managedFields"] = live.Get("metadata", "managedFields")
 		again := target(t.Context(), t, merge.Input{Manifest: manifest, Live: stored, Previous: manifest})
 		require.Equal(t, merged.Content(), again.Content(), "a second merge changes something")
-		require.Empty(t, merge.Alterations(again.Content(), stored.Content(), stored))
+		require.Empty(t, merge.Drift(merge.Comparison{Target: again.Content(), Live: stored.Content(), Managed: stored}))
 	})
 }
 

@@ -4,7 +4,6 @@ package merge
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 
 	ctldiff "carvel.dev/kapp/pkg/kapp/diff"
@@ -20,8 +19,13 @@ type Input struct {
 	Live     object.Object
 	// Previous is the manifest last deployed, if known. What it set and Manifest does not is removed.
 	Previous object.Object
+	// Observed is what drift is measured against, if known: the object after the last write. What others had
+	// put in it by then is kept, as no plan names it. Values that have changed since may be hashes.
+	Observed object.Object
 	Rebase   []ctlres.ResourceModWithMultiple
 	Ignored  []fieldpath.Path
+	// Adopting says that the object is not the app's yet, so that what the provider or kapp wrote is another app's.
+	Adopting bool
 	// Guest keeps every field that no manifest set, whoever wrote it.
 	Guest bool
 }
@@ -36,79 +40,97 @@ func Target(in Input) (object.Object, error) {
 	delete(metadata, "managedFields")
 	live["metadata"] = map[string]any(metadata)
 
-	rebased, err := ctldiff.NewRebasedResource(live.Resource(), manifest.Resource(), in.Rebase).Resource()
+	rebased, err := ctldiff.NewRebasedResource(live.Resource(), manifest.Resource(), withoutBundleRules(in.Rebase, live)).Resource()
 	if err != nil {
 		return nil, err
 	}
 	target, own := object.Object(rebased.UnstructuredObject()), ownersOf(in.Live)
 	delete(live, "status")
-
-	k := keeper{all: in.Guest, tracked: len(own) > 0}
-	k.keepInMap(target, live, in.Previous, own, "")
-	if !in.Guest {
-		for _, key := range []string{object.Original, object.OriginalMD5, object.Identity, object.LastApplied, object.LeftBy} {
-			if !manifest.Annotations().Has(key) {
-				delete(target.Annotations(), key)
-			}
-		}
-	}
-	for _, key := range []string{"finalizers", "ownerReferences"} {
-		mergeMetadataList(key, target, manifest, own.field("metadata", key), in.Guest)
-	}
-	keepSecretKeys(target, live, in.Previous, own)
 	keepOperations(target, live, in.Previous, own)
+
+	k := keeper{Input: in, tracked: len(own) > 0, listed: readKept(live, own)}
+	target = k.merge(place{
+		shape: live.GroupKind().String() + ":", own: own,
+		wanted: slotOf(target), live: slotOf(live), previous: slotOf(in.Previous), observed: slotOf(in.Observed),
+	}, lineage{}).fields()
+	writeKept(target, k.noted)
+
+	for _, key := range []string{"finalizers", "ownerReferences"} {
+		k.mergeMetadataList(key, target, own.field("metadata", key).elements())
+	}
 	keepGenerated(target, live, manifest, in.Previous)
+	exposeImmutable(target, live, manifest, in.Previous)
+	keepStatus(target, in.Live)
 	for _, path := range in.Ignored {
 		path.CopyFrom(target, live)
 	}
 	return target, nil
 }
 
+// withoutBundleRules leaves out kapp's rules for CA bundles. They pair webhooks by position, and bring back a
+// conversion webhook that the manifest has dropped.
+func withoutBundleRules(rebase []ctlres.ResourceModWithMultiple, live object.Object) []ctlres.ResourceModWithMultiple {
+	return slices.DeleteFunc(slices.Clone(rebase), func(mod ctlres.ResourceModWithMultiple) bool {
+		rule, copies := mod.(ctlres.FieldCopyMod)
+		if !copies || len(rule.Path) == 0 || len(rule.Sources) == 0 || rule.Sources[0] != ctlres.FieldCopyModSourceNew {
+			return false
+		}
+		last := rule.Path[len(rule.Path)-1].MapKey
+		return last != nil && *last == "caBundle" && caBundles.MatchString(live.GroupKind().String()+":.caBundle")
+	})
+}
+
 // mergeMetadataList follows the manifest in the lists that kapp's rebase rules take from the cluster whole.
-func mergeMetadataList(key string, target, manifest object.Object, own owners, keepAll bool) {
-	wanted, _ := manifest.Get("metadata", key).([]any)
+func (k *keeper) mergeMetadataList(key string, target object.Object, own elementOwners) {
+	wanted, _ := k.Manifest.Get("metadata", key).([]any)
 	present, _ := target.Get("metadata", key).([]any)
+	previous, _ := k.Previous.Get("metadata", key).([]any)
+	observed, _ := k.Observed.Get("metadata", key).([]any)
 	among := func(list []any, item any) bool {
-		return slices.ContainsFunc(list, func(other any) bool {
-			reference, _ := other.(map[string]any)
-			return reflect.DeepEqual(other, item) || hasKey(item, map[string]any{"uid": reference["uid"]}, false)
-		})
+		return slices.ContainsFunc(list, func(other any) bool { return equal(identity(other, []string{"uid"}), identity(item, []string{"uid"})) })
 	}
 	merged := slices.DeleteFunc(slices.Clone(present), func(item any) bool {
-		itemOwners, _ := own.element(item)
-		return !keepAll && itemOwners.by(self) && !among(wanted, item)
+		inherited := k.Guest || k.Adopting || k.Previous != nil && among(observed, item)
+		setByApp := among(previous, item) || own.of(item).all().includes(self) && !inherited
+		return setByApp && !among(wanted, item)
 	})
 	for _, item := range wanted {
 		if !among(merged, item) {
 			merged = append(merged, item)
 		}
 	}
-	delete(target.Map("metadata"), key)
-	if len(merged) > 0 {
-		target.Map("metadata")[key] = merged
+	slot{merged, len(merged) > 0}.storeIn(target.Map("metadata"), key)
+}
+
+// exposeImmutable makes the server refuse the removal of an immutable value, as it would any other change to
+// one. kapp's rebase rules would carry the old value over, and the update would succeed without effect.
+func exposeImmutable(target, live, manifest, previous object.Object) {
+	removed := func(key, value string) bool {
+		return previous.Text("spec", key) == value && live.Text("spec", key) == value && manifest.Text("spec", key) == ""
+	}
+	switch kind := live.GroupKind(); {
+	case kind == object.Service && removed("clusterIP", "None") && manifest.Text("spec", "type") != "ExternalName":
+		// The server also reads a missing address as the old one. This one can never be allocated.
+		target.Map("spec")["clusterIP"] = "0.0.0.0"
+	case kind == object.PersistentVolumeClaim && removed("volumeMode", "Block"):
+		delete(target.Map("spec"), "volumeMode")
 	}
 }
 
-// keepSecretKeys keeps keys whoever added them: they may exist nowhere else.
-func keepSecretKeys(target, live, previous object.Object, own owners) {
-	if live.GroupKind() != object.Secret {
-		return
-	}
-	deployed := live.LastDeployed()
-	deployed.FoldStringData()
-	for key, value := range live.Map("data") {
-		// A replacement makes the provider the manager of every key, so the history says which it set.
-		setByApp := deployed.Map("data").Has(key) || deployed == nil && own.field("data", key).by(self)
-		if !target.Map("data").Has(key) && !previous.Map("data").Has(key) && !setByApp {
-			target.Ensure("data")[key] = value
-		}
+// keepStatus is for a custom resource with no status subresource, which loses the status that a write leaves out.
+func keepStatus(target, live object.Object) {
+	hasSubresource := object.BuiltIn(live.GroupKind()) || slices.ContainsFunc(live.Maps("metadata", "managedFields"), func(entry object.Object) bool {
+		return entry.Text("subresource") == "status" && entry.APIVersion() == live.APIVersion()
+	})
+	if !hasSubresource && !object.IsEmpty(live["status"]) {
+		target["status"] = clone(live["status"])
 	}
 }
 
 // keepOperations keeps the results of scaling and of a rollout restart, which are not edits.
 func keepOperations(target, live, previous object.Object, own owners) {
 	if spec := target.Map("spec"); spec != nil && spec["replicas"] == nil && live.Get("spec", "replicas") != nil &&
-		(previous.Get("spec", "replicas") == nil || own.field("spec", "replicas").by(controller)) {
+		(previous.Get("spec", "replicas") == nil || own.field("spec", "replicas").all().includes(controllers)) {
 		spec["replicas"] = live.Get("spec", "replicas")
 	}
 	template := target.Map("spec", "template")
@@ -134,7 +156,7 @@ func keepGenerated(target, live, manifest, previous object.Object) {
 	case object.Pod:
 		// Only its images can change. If more does, the server is left to say so.
 		wanted := withImagesOf(manifest, live)
-		if previous == nil && Covers(live["spec"], wanted) || previous != nil && len(fieldpath.Changed(withImagesOf(previous, live), wanted)) == 0 {
+		if previous == nil && Covers(live["spec"], wanted) || previous != nil && equal(withImagesOf(previous, live), wanted) {
 			target["spec"] = withImagesOf(live, manifest)
 		}
 	}

@@ -17,8 +17,7 @@ import (
 // defaults, normalised values and admission cancel out. A refresh and a deploy both decide by it.
 func (a *app) drift(ctx context.Context, entry *ledger.Entry, live object.Object) ([]fieldpath.Path, error) {
 	view := a.prior.LiveView(live)
-	now := a.prior.Fingerprint(view, entry.Observed)
-	if now.Digest == entry.Observed.Digest || a.Options.StrategyFor(live) == bundle.Skip {
+	if a.prior.Digest(view) == entry.Observed.Digest || a.skipsUpdates(entry) {
 		return nil, nil
 	}
 	known := entry.Manifest
@@ -29,7 +28,7 @@ func (a *app) drift(ctx context.Context, entry *ledger.Entry, live object.Object
 		return nil, nil
 	}
 
-	manifest := a.prior.Restore(known, view)
+	manifest, observed := a.prior.Restore(known, view), a.prior.Restore(entry.Observed, view)
 	identify(manifest, entry)
 	if entry.Role == ledger.Owned {
 		if err := a.Rules.Label(manifest, a.label.Key, a.label.Value); err != nil {
@@ -41,7 +40,7 @@ func (a *app) drift(ctx context.Context, entry *ledger.Entry, live object.Object
 	identify(subject, entry)
 	subject.Map("metadata")["managedFields"] = live.Get("metadata", "managedFields")
 	target, err := merge.Target(merge.Input{
-		Manifest: manifest, Live: subject, Previous: manifest, Rebase: a.Rules.Rebase(ctx),
+		Manifest: manifest, Live: subject, Previous: manifest, Observed: observed, Rebase: a.Rules.Rebase(ctx),
 		Ignored: entry.IgnoredPaths(), Guest: entry.Role == ledger.Guest,
 	})
 	if err != nil {
@@ -49,17 +48,32 @@ func (a *app) drift(ctx context.Context, entry *ledger.Entry, live object.Object
 		target = manifest
 	}
 
-	target, view = a.prior.LiveView(target).Copy(), view.Copy()
-	for _, obj := range []object.Object{target, view} {
+	c := merge.Comparison{
+		Target: a.prior.LiveView(target).Copy(), Live: view.Copy(), Observed: observed,
+		Managed: live, Undisturbed: a.isApplied(live.LastDeployed(), entry),
+	}
+	for _, obj := range []object.Object{c.Target, c.Live} {
 		if err := a.Rules.StripUncompared(obj); err != nil {
 			return nil, err
 		}
 	}
-	alterations := merge.Alterations(target, view, live)
-	if entry.Observed.IsZero() {
-		return a.certainDrift(ctx, alterations, live), nil
+	if observed == nil {
+		return a.certainDrift(ctx, merge.Drift(c), live), nil
 	}
-	return overlap(alterations, fieldpath.Changed(map[string]any(entry.Observed.Tree()), map[string]any(now.Tree()))), nil
+	return merge.Drift(c), nil
+}
+
+// skipsUpdates reports whether an entry's manifest asks for no updates. The live object has no say, as
+// whoever edits it could otherwise hide the edit.
+func (a *app) skipsUpdates(entry *ledger.Entry) bool {
+	skipping := object.Object{}
+	skipping.Ensure("metadata", "annotations")[object.UpdateStrategy] = string(bundle.Skip)
+	return a.Options.StrategyFor(a.prior.Restore(entry.Manifest, skipping)) == bundle.Skip
+}
+
+// isApplied reports whether the manifest in an object's history is the one that its entry was deployed from.
+func (a *app) isApplied(deployed object.Object, entry *ledger.Entry) bool {
+	return deployed != nil && a.prior.Digest(ledger.Fold(deployed)) == entry.Applied
 }
 
 func identify(view object.Object, entry *ledger.Entry) {
@@ -70,36 +84,13 @@ func identify(view object.Object, entry *ledger.Entry) {
 	}
 }
 
-// overlap returns the more exact path of each pair that overlaps.
-func overlap(alterations []merge.Alteration, changed []fieldpath.Path) []fieldpath.Path {
-	var paths []fieldpath.Path
-	for _, alteration := range alterations {
-		for _, path := range changed {
-			switch {
-			case path.HasPrefix(alteration.Path):
-				paths = append(paths, path)
-			case alteration.Path.HasPrefix(path):
-				// A list that grew is changed as a whole, which says nothing of its old elements' defaults.
-				if _, inMap := alteration.Path[len(path)].AsKey(); inMap || alteration.Certain {
-					paths = append(paths, alteration.Path)
-				}
-			}
-		}
-	}
-	return paths
-}
-
 // certainDrift is for an object that the kapp program wrote, so that the server's answer is not known.
 // kapp's checksum tells whether anything has changed at all, and managedFields what.
-func (a *app) certainDrift(ctx context.Context, alterations []merge.Alteration, live object.Object) []fieldpath.Path {
-	var paths []fieldpath.Path
-	for _, alteration := range alterations {
+func (a *app) certainDrift(ctx context.Context, paths []fieldpath.Path, live object.Object) []fieldpath.Path {
+	paths = slices.DeleteFunc(paths, func(path fieldpath.Path) bool {
 		// kapp's labels are not where the provider would put them if the object was adopted.
-		if alteration.Certain && !slices.Contains(alteration.Path, fieldpath.Key(a.label.Key)) &&
-			!slices.Contains(alteration.Path, fieldpath.Key(object.AssociationLabel)) {
-			paths = append(paths, alteration.Path)
-		}
-	}
+		return slices.Contains(path, fieldpath.Key(a.label.Key)) || slices.Contains(path, fieldpath.Key(object.AssociationLabel))
+	})
 	if len(paths) > 0 && a.Rules.Differ(ctx).NewResourceWithHistory(withoutIdentity(live).Resource()).LastAppliedResource() != nil {
 		return nil
 	}

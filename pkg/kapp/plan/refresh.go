@@ -175,12 +175,13 @@ func (a *app) check(ctx context.Context, entry *ledger.Entry, live object.Object
 	if live.Terminating() {
 		return "being deleted", false, nil
 	}
-	if live.Annotations().Has(object.RenewDuration) {
+	paths, err := a.drift(ctx, entry, live)
+	// The annotation is the manifest's only if nothing has drifted.
+	if err == nil && len(paths) == 0 && live.Annotations().Has(object.RenewDuration) {
 		if due, err := renew(live.Copy(), live); due || err != nil {
 			return "due for renewal", false, err
 		}
 	}
-	paths, err := a.drift(ctx, entry, live)
 	paths = append(paths, a.learnable(entry)...)
 	switch {
 	case err != nil:
