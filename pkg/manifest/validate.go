@@ -18,7 +18,7 @@ var apiVersionForm = regexp.MustCompile(`^([^/\s]+/)?[^/\s]+$`)
 func (r *reader) objects(value any, n *yaml.Node) ([]Object, error) {
 	content, ok := value.(map[string]any)
 	if !ok {
-		return nil, r.errorf(n.Line, "expected a Kubernetes object, found %s", describe(value))
+		return nil, r.errorf(n.Line, "expected a Kubernetes object, found %s", Describe(value))
 	}
 	// Templates leave "{}" behind, and kapp skips it too.
 	if len(content) == 0 {
@@ -58,7 +58,7 @@ func validate(o Object) error {
 
 	metadata := o.Content.Map("metadata")
 	if value := o.Content["metadata"]; value != nil && metadata == nil {
-		return fmt.Errorf("metadata must be a map, found %s", describe(value))
+		return fmt.Errorf("metadata must be a map, found %s", Describe(value))
 	}
 	if o.Content.Name() == "" && metadata.Text("generateName") != "" {
 		return errors.New("the object has no metadata.name; generateName cannot be used, as every deploy must find the " +
@@ -88,9 +88,9 @@ func optional(value any, field string) error {
 	case nil, string:
 		return nil
 	case map[string]any, []any:
-		return fmt.Errorf("%s must be a string, found %s", field, describe(value))
+		return fmt.Errorf("%s must be a string, found %s", field, Describe(value))
 	default:
-		return fmt.Errorf("%s must be a string, found %s; put it in quotes", field, describe(value))
+		return fmt.Errorf("%s must be a string, found %s; put it in quotes", field, Describe(value))
 	}
 }
 
@@ -99,7 +99,7 @@ func optional(value any, field string) error {
 func textMap(value any, field string) error {
 	m, ok := value.(map[string]any)
 	if value != nil && !ok {
-		return fmt.Errorf("%s must be a map, found %s", field, describe(value))
+		return fmt.Errorf("%s must be a map, found %s", field, Describe(value))
 	}
 	var wrong []string
 	for key, v := range m {
@@ -118,7 +118,8 @@ func textMap(value any, field string) error {
 	return optional(m[key], fmt.Sprintf("%s[%q]", field, key))
 }
 
-func describe(value any) string {
+// Describe names the type of a JSON value, for a message that must not quote it.
+func Describe(value any) string {
 	switch value.(type) {
 	case map[string]any:
 		return "a map"
@@ -128,6 +129,8 @@ func describe(value any) string {
 		return "text"
 	case bool:
 		return "a boolean"
+	case nil:
+		return "null"
 	default:
 		return "a number"
 	}

@@ -41,6 +41,7 @@ type Bundle struct {
 	Rules     *rules.Rules
 	Secrets   mask.Fields
 	Warnings  []string
+	parts     []Part
 }
 
 // Item is one object to deploy.
@@ -78,11 +79,12 @@ func (i *Item) Placed(namespaced bool) (object.Object, error) {
 
 // Load parses and checks the manifests.
 func Load(ctx context.Context, spec Spec) (*Bundle, error) {
-	parsed, origins, warnings, err := parse(ctx, append([]Part{{Files: spec.Files}}, spec.Rendered...))
+	parts := append([]Part{{Files: spec.Files}}, spec.Rendered...)
+	parsed, origins, warnings, err := parse(ctx, parts)
 	if err != nil {
 		return nil, err
 	}
-	b := &Bundle{Namespace: spec.Namespace, Options: spec.Options, Warnings: warnings}
+	b := &Bundle{Namespace: spec.Namespace, Options: spec.Options, Warnings: warnings, parts: parts}
 	if err := b.readRules(parsed); err != nil {
 		return nil, err
 	}
