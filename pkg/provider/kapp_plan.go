@@ -37,6 +37,8 @@ type kappPlan struct {
 	prior  *ledger.Ledger
 	// announce tells the other apps of the run which objects this one wants.
 	announce func(*bundle.Bundle)
+	// shown is nil where `objects` cannot be planned.
+	shown *preview.Plan
 }
 
 func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error) {
@@ -146,6 +148,9 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		err = p.d.SetNew("objects", objects)
 	}
 
+	if err := p.validate(ctx, b); err != nil {
+		return err
+	}
 	if warnings := slices.Concat(b.Warnings, b.Options.Warnings, p.config.delete.Warnings); len(warnings) > 0 {
 		p.warn("Check the input of app "+p.config.app.String(), strings.Join(warnings, "\n"))
 	}
@@ -190,6 +195,7 @@ func (p *kappPlan) preview(ctx context.Context, b *bundle.Bundle, state map[stri
 	if err != nil {
 		return nil, err
 	}
+	p.shown = shown
 	objects := preview.Objects(shown.Ledger, false)
 	if !updating && !maps.Equal(state, objects) && hasNonce(b) {
 		return p.preview(ctx, b, state, true)

@@ -14,9 +14,13 @@ func crdWithFields(fields ...string) string {
 }
 
 func TestKappRefusesAnUnknownFieldUnlessAllowed(t *testing.T) {
-	a := newApp(t, `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed},
-  spec: {podSelector: {}, ingress: [{form: [{podSelector: {}}]}]}}`)
-	assert.Contains(t, a.failApply(), "spec.ingress[0].form")
+	a := newApp(t)
+	// The plan knows the second for a slip. Only the server can refuse the first.
+	for _, field := range []string{"origin", "form"} {
+		a.manifests(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed},
+  spec: {podSelector: {}, ingress: [{` + field + `: [{podSelector: {}}]}]}}`)
+		assert.Regexp(t, `Error: .*spec.ingress\[0\].`+field, a.failApply())
+	}
 	assert.Nil(t, a.get("networkpolicy/closed"))
 
 	a.configure("allow_unknown_fields = true")

@@ -27,8 +27,9 @@ func TestKappReplacesNothingWithWhatCannotBeCreated(t *testing.T) {
 		}
 		return err != nil
 	})
-	for data, want := range map[string]string{"a: bad": "denied request", "a: good, 'not a key': x": "a valid config key"} {
-		a.manifests(manifest(data))
+	keyTwice := strings.Replace(manifest("a: good"), " data:", " binaryData: {a: YQ==}, data:", 1)
+	for invalid, want := range map[string]string{manifest("a: bad"): "denied request", keyTwice: "duplicate of key"} {
+		a.manifests(invalid)
 		assert.Contains(t, a.failApply(), want)
 		assert.Equal(t, uid, a.get("configmap/settings").UID())
 	}
@@ -45,7 +46,10 @@ func TestKappReplacesNothingWithWhatIsMalformedOrForbidden(t *testing.T) {
 	a := newApp(t, manifests(`"80"`, "")...)
 	a.Apply()
 	a.manifests(manifests("81", "")...)
-	assert.Contains(t, a.failApply(), "cannot unmarshal number")
+	assert.Contains(t, a.failApply(), "data.port must be text")
+	// Only the server knows that it lacks this field.
+	a.manifests(manifests(`"80"`, "gpuSharing: true,")...)
+	assert.Contains(t, a.failApply(), `unknown field "spec.gpuSharing"`)
 	a.manifests(manifests(`"80"`, "serviceAccountName: typo,")...)
 	assert.Contains(t, a.failApply(), "forbidden")
 	assert.Empty(t, a.order("delete"))

@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/flags"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/validate"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
@@ -23,10 +22,10 @@ import (
 // verdicts returns what the offline check says of the manifests, and what the server says of the last.
 func (a *app) verdicts(resource metav1.APIResource, manifests ...string) (validate.Report, error) {
 	a.t.Helper()
-	deploy, err := flags.ParseDeploy(nil)
+	deploy, err := bundle.DeployOptions(nil)
 	require.NoError(a.t, err)
 	files := []source.File{{Origin: "app.yml", Data: []byte(a.yaml(manifests...))}}
-	b, err := bundle.Load(a.t.Context(), bundle.Spec{Namespace: a.ns, Files: files, Flags: deploy})
+	b, err := bundle.Load(a.t.Context(), bundle.Spec{Namespace: a.ns, Files: files, Options: deploy})
 	require.NoError(a.t, err)
 	report, err := validate.Check(a.t.Context(), b, validate.All(b), validate.Options{})
 	require.NoError(a.t, err)

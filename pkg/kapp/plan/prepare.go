@@ -54,6 +54,9 @@ func (cs *ChangeSet) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := cs.validateWriteOnly(ctx, shown); err != nil {
+		return err
+	}
 	cs.next, cs.Upserts = shown.Ledger, make([]Change, len(items))
 	types := NewTypes(cs.Bundle, cs.snapshot.Catalog)
 	return parallel.Compute(ctx, len(items), func(i int) error {
