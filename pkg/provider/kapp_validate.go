@@ -26,7 +26,7 @@ func (p *kappPlan) validate(ctx context.Context, b *bundle.Bundle) error {
 		return err
 	}
 	if len(report.Warnings) > 0 {
-		p.warn(validate.WarningSummary+" (app "+p.config.app.String()+")", strings.Join(report.Warnings, "\n"))
+		p.warn(validate.WarningSummary+" (app "+p.config.title+")", strings.Join(report.Warnings, "\n"))
 	}
 	return report.Err()
 }
