@@ -28,6 +28,8 @@ var ErrInjected = errors.New("injected failure")
 // Cluster holds objects, which are replaced and never changed in place.
 type Cluster struct {
 	ID ledger.Cluster
+	// Admission, if set, edits each object before it is stored.
+	Admission func(object.Object)
 
 	t       require.TestingT
 	objects plan.Objects
@@ -116,6 +118,9 @@ func (c *Cluster) Put(manager string, obj object.Object) object.Object {
 	live := c.objects[obj.ID()].Object
 	obj = obj.Copy()
 	obj.FoldStringData()
+	if c.Admission != nil {
+		c.Admission(obj)
+	}
 	obj = stored.Write(c.t, live, obj, manager)
 	metadata := obj.Map("metadata")
 	metadata["uid"], metadata["creationTimestamp"] = live.UID(), live.Get("metadata", "creationTimestamp")

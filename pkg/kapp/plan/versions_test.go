@@ -1,0 +1,59 @@
+package plan_test
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/test/plantest"
+)
+
+// versioned returns a versioned ConfigMap or Secret, and a Deployment that uses it.
+func versioned(kind, value string) []string {
+	config, reference := configMap("config", "k: "+value), "configMapRef"
+	if kind == "Secret" {
+		config, reference = secret("config", "k: "+value), "secretRef"
+	}
+	return []string{
+		withMetadata(config, "annotations: {"+object.Versioned+`: "", kapp.k14s.io/num-versions: "1"}`),
+		workload("Deployment", "web", "", "envFrom: [{"+reference+": {name: config}}],"),
+	}
+}
+
+var versionName = regexp.MustCompile(`config-ver-\d+`)
+
+func versionInUse(c *plantest.Cluster) string {
+	return versionName.FindString(asJSON(c.Get("Deployment/web").Map("spec")))
+}
+
+func versionsIn(c *plantest.Cluster) []string { return versionName.FindAllString(asJSON(uids(c)), -1) }
+
+func TestVersionsFollowTheManifestAlone(t *testing.T) {
+	for _, kind := range []string{"ConfigMap", "Secret"} {
+		t.Run(kind, func(t *testing.T) {
+			c := plantest.NewCluster(t)
+			a := c.App("a")
+			for _, value := range []string{"a", "b", "c"} {
+				a.Manifests(versioned(kind, value)...).Apply()
+			}
+			assert.Equal(t, "config-ver-3", versionInUse(c))
+			assert.Equal(t, []string{"config-ver-2", "config-ver-3"}, versionsIn(c), "the old pods may still use the last one")
+			requireSettled(t, a.Apply())
+
+			current := kind + "/config-ver-3"
+			data := c.Get(current).Map("data")
+			c.Edit(kubectl, current, func(live object.Object) { live.Map("data")["k"] = "ZWRpdGVk" })
+			a.Apply()
+			assert.Equal(t, data, c.Get(current).Map("data"), "drift is mended in place")
+			c.Delete(c.Get(current))
+			a.Apply()
+			assert.Equal(t, data, c.Get(current).Map("data"), "it comes back under its name")
+			assert.Equal(t, "config-ver-3", versionInUse(c))
+
+			a.Manifests().Apply()
+			assert.Empty(t, uids(c))
+		})
+	}
+}
