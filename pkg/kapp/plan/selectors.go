@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
@@ -112,7 +113,8 @@ func indexPods(changes []Change, app object.Label) podIndex {
 	index := podIndex{}
 	for _, c := range changes {
 		annotations := c.Manifest.Annotations()
-		if labels := c.Manifest.PodLabels(); app.On(labels) && !annotations.Has(object.Exists) && !annotations.Has(object.Noop) {
+		// They are copied, as a workload's manifest is fitted again while Services are.
+		if labels := maps.Clone(c.Manifest.PodLabels()); app.On(labels) && !annotations.Has(object.Exists) && !annotations.Has(object.Noop) {
 			for key := range labels {
 				at := podLabel{c.Ref.Namespace, object.Label{Key: key, Value: labels.Text(key)}}
 				index[at] = append(index[at], labels)

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -84,4 +85,13 @@ func TestSelectorsRollPodsForEachChangeOfTriggers(t *testing.T) {
 	second := trigger("b")
 	assert.NotEqual(t, first, second)
 	assert.NotEqual(t, second, trigger("c"))
+}
+
+// The race detector fails this test if a Service is fitted to labels that are being written.
+func TestSelectorsAreFittedConcurrently(t *testing.T) {
+	var manifests []string
+	for i := range 20 {
+		manifests = append(manifests, deployment(fmt.Sprint("web", i), "one"), service(fmt.Sprint("web", i)))
+	}
+	requireSettled(t, plantest.NewCluster(t).App("a", manifests...).Apply())
 }
