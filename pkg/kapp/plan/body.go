@@ -23,6 +23,9 @@ func (cs *ChangeSet) Body(ctx context.Context, c Change) (body object.Object, er
 	if err != nil || c.Entry.Role == ledger.Guest {
 		return body, err
 	}
+	if c.Op == Update {
+		body = cs.handedOver(c, body)
+	}
 	return cs.signed(ctx, c, body)
 }
 

@@ -134,6 +134,8 @@ func (cs *ChangeSet) Outcome(upserts []Change, r *record.Record) (_ *ledger.Ledg
 			next.Extras[c.Live.UID()] = c.extra
 		}
 	}
+	// Another app may come to have the former label. Its key is still needed, for the pods that keep it.
+	next.FormerLabel.Value = ""
 	cs.remember(next, r)
 	next.Input = next.DigestBytes(cs.Input...)
 	objects = preview.Objects(next, cs.WriteOnly)

@@ -126,7 +126,11 @@ func (cs *ChangeSet) Strategy(c Change) bundle.UpdateStrategy {
 	if c.Entry.Role == ledger.Guest {
 		return ""
 	}
-	return cs.Options.StrategyFor(c.Manifest)
+	strategy := cs.Options.StrategyFor(c.Manifest)
+	if c.Live != nil && !cs.label.On(c.Live.Labels()) {
+		return cs.takingStrategy(c, strategy)
+	}
+	return strategy
 }
 
 // renew stamps a manifest with kapp's renewal time, and reports whether that is a new one.

@@ -24,8 +24,10 @@ func (cs *ChangeSet) claim(c *Change) (ledger.Role, error) {
 		return ledger.Owned, nil
 	case madeByKubernetes(c):
 		return ledger.Guest, nil
-	case live == nil, live.Terminating(), cs.mayTake(live, other):
+	case live == nil, live.Terminating():
 		return ledger.Owned, nil
+	case cs.mayTake(live, other):
+		return ledger.Owned, cs.checkHandover(c)
 	case c.Ref.GroupKind() == object.Namespace:
 		return ledger.Guest, nil
 	}

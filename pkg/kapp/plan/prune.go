@@ -13,7 +13,7 @@ import (
 func (a *app) strays(wanted func(Live) bool) (strays []Live) {
 	seen := map[string]bool{}
 	for _, live := range a.snapshot.Labelled {
-		seen[live.UID()] = seen[live.UID()] || wanted(live)
+		seen[live.UID()] = seen[live.UID()] || wanted(live) || a.inAnotherApp(live.Object)
 	}
 	for _, live := range a.snapshot.Labelled.Sorted() {
 		if !seen[live.UID()] && (a.deployed(live.Object) || a.Options.DeleteGenerated) {
@@ -99,7 +99,7 @@ func (cs *ChangeSet) removal(live Live) Change {
 // It holds only while the object is the same, and still the app's.
 func (cs *ChangeSet) ReconsiderRemoval(c Change, live object.Object) Change {
 	switch {
-	case live.UID() != c.Live.UID() || !cs.isOurs(live):
+	case live.UID() != c.Live.UID() || !cs.isOurs(live) || cs.inAnotherApp(live):
 		c.Op = Skip
 	case c.Op == Delete:
 		return cs.removal(Live{Ref: c.Ref, Object: live})

@@ -76,3 +76,14 @@ func TestReplacementLeavesAStatefulSetsPodsIfItsSuccessorSelectsThem(t *testing.
 	assert.True(t, plan.KeepsDependents(planOf(t, a.Manifests(workload("StatefulSet", "db", "serviceName: new,", ""))).Upserts[0]))
 	assert.False(t, plan.KeepsDependents(planOf(t, a.Manifests(strings.ReplaceAll(db, "app: db", "app: other"))).Upserts[0]))
 }
+
+func TestReplacementIsNoPartOfTakingAnObjectOver(t *testing.T) {
+	for manifest, allowed := range map[string]bool{service("x"): false, job("x", ""): true} {
+		c := plantest.NewCluster(t)
+		c.Create(kubectl, manifest)
+		a := c.App("a", manifest)
+		a.Adopt = true
+		cs := planOf(t, a)
+		assert.Equal(t, allowed, cs.MayReplace(cs.Upserts[0], plan.Holdings{}) == nil, manifest)
+	}
+}
