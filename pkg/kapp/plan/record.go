@@ -78,6 +78,9 @@ func (cs *ChangeSet) mayContinue() error {
 	switch {
 	case cs.Adopt:
 		return nil
+	case cs.relabelled && !cs.App.HasRecord() && slices.ContainsFunc(strays, cs.isUnknown):
+		return refusef("Nothing was changed, because the app cannot be renamed to %s: other objects already carry that label. "+
+			"Set adopt = true if they are this resource's", cs.App.Name)
 	case cs.Record == nil && len(labelled) > 0 && cs.moved, cs.Record == nil && len(strays) > 0 && cs.New:
 		return refusef("Nothing was changed, because objects in this cluster already carry the label %s. "+
 			"Set adopt = true, or import the app, if they are this resource's", cs.label.Selector())
@@ -92,6 +95,11 @@ func (cs *ChangeSet) mayContinue() error {
 	}
 	return refusef("Nothing was changed, because the app %s already exists: it was deployed by %s. "+
 		"Set adopt = true to take it over, or import it, or give this app another name", found.Name(), owner)
+}
+
+// isUnknown reports whether neither state nor the manifests have an object.
+func (cs *ChangeSet) isUnknown(live Live) bool {
+	return !cs.owned[live.UID()] && !slices.ContainsFunc(cs.Upserts, func(c Change) bool { return c.Ref.ID() == live.Ref.ID() })
 }
 
 // Relabels reports whether the record in the cluster still has another label than the objects will get.

@@ -102,3 +102,15 @@ func TestRecordIsWrittenOnlyWhenItChanges(t *testing.T) {
 		})
 	}
 }
+
+func TestRecordDoesNotMoveOntoAnotherApp(t *testing.T) {
+	for _, names := range [][2]string{{"a", "b"}, {"label:part=one", "b"}, {"a", "label:part=two"}, {"label:part=one", "label:part=two"}} {
+		t.Run(names[0]+" to "+names[1], func(t *testing.T) {
+			c := plantest.NewCluster(t)
+			a := c.App(names[0], configMap("x", "")).Apply()
+			c.App(names[1], claim("theirs")).Apply()
+			a.App.Name = names[1]
+			assert.Contains(t, refusal(t, a.Deploy()), "Nothing was changed")
+		})
+	}
+}

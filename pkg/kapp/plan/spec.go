@@ -39,6 +39,9 @@ type Spec struct {
 	WaitFor         []WaitFor
 	// Input is all that the bundle was made from. Its digest lets a later plan skip parsing.
 	Input [][]byte
+
+	// relabelled says that Renamed has given the app another label.
+	relabelled bool
 }
 
 // Fresh holds the values that a plan may have to make up.
@@ -75,7 +78,7 @@ func (s Spec) Renamed() Spec {
 	if !byLabel {
 		label = object.Label{Key: object.AppLabel, Value: fmt.Sprintf("%x", s.Prior.Digest("label"))}
 	}
-	s.Prior = s.Prior.Clone()
+	s.Prior, s.relabelled = s.Prior.Clone(), true
 	s.Prior.Label, s.Prior.FormerLabel = label, s.Prior.Label
 	return s
 }
