@@ -28,8 +28,11 @@ func Destroy(spec Spec, snapshot *Snapshot) (*ChangeSet, error) {
 		// Its history may have outlived it.
 		cs.Record = record.New(cmp.Or(a.prior.Record.Namespace, a.RecordNamespace()), a.App.Name, a.label, false)
 	}
+	forOthers := a.generatedForOthers()
 	for _, live := range snapshot.Labelled {
-		a.owned[live.UID()] = a.owned[live.UID()] || live.Annotations().Has(object.OwnedForDeletion) && !live.Restored()
+		if live.Annotations().Has(object.OwnedForDeletion) && !live.Restored() && !forOthers(live.Object) {
+			a.owned[live.UID()] = true
+		}
 	}
 	cs.remove(a.strays(func(Live) bool { return false }))
 	for _, live := range snapshot.Labelled.Sorted() {

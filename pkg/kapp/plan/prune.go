@@ -11,12 +11,12 @@ import (
 // strays returns the objects that were deployed as part of the app, and that are neither wanted nor versions
 // of what is. One object can be served under two groups, and counts once.
 func (a *app) strays(wanted func(Live) bool) (strays []Live) {
-	seen := map[string]bool{}
+	seen, forOthers := map[string]bool{}, a.generatedForOthers()
 	for _, live := range a.snapshot.Labelled {
 		seen[live.UID()] = seen[live.UID()] || wanted(live) || a.inAnotherApp(live.Object)
 	}
 	for _, live := range a.snapshot.Labelled.Sorted() {
-		if !seen[live.UID()] && (a.deployed(live.Object) || a.Options.DeleteGenerated) {
+		if !seen[live.UID()] && (a.deployed(live.Object) || a.Options.DeleteGenerated && !forOthers(live.Object)) {
 			strays, seen[live.UID()] = append(strays, live), true
 		}
 	}
