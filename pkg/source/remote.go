@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -27,18 +28,31 @@ func isURL(location string) bool {
 	return strings.HasPrefix(location, "http://") || strings.HasPrefix(location, "https://")
 }
 
-func (l *lister) remote(ctx context.Context, name, location string) ([]Entry, error) {
+func parseURL(location string) (*url.URL, error) {
 	u, err := url.Parse(location)
 	if err != nil || u.Host == "" {
 		// The parser's message quotes the URL, and so its password.
 		return nil, errors.New("a URL is malformed: check its host, and percent-encode special characters in its credentials")
 	}
-	origin := (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+	return u, nil
+}
+
+// publicPart leaves out the credentials and the query.
+func publicPart(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+}
+
+func (l *lister) remote(ctx context.Context, name, location string) ([]Entry, error) {
+	u, err := parseURL(location)
+	if err != nil {
+		return nil, err
+	}
+	origin := publicPart(u)
 	if name == "" {
 		name = path.Base("/" + u.Host + u.EscapedPath())
 	}
 
-	data, err := fetch(ctx, location)
+	data, err := fetch(ctx, location, Login{})
 	if err == nil {
 		err = l.reserve(int64(len(data)))
 	}
@@ -56,29 +70,64 @@ func isWebPage(data []byte) bool {
 	return strings.HasPrefix(http.DetectContentType(data), "text/html")
 }
 
-func fetch(ctx context.Context, location string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, fetchDeadline, fmt.Errorf("not finished after %s", fetchDeadline))
+func withFetchDeadline(ctx context.Context) (context.Context, func()) {
+	return context.WithTimeoutCause(ctx, fetchDeadline, fmt.Errorf("not finished after %s", fetchDeadline))
+}
+
+func fetch(ctx context.Context, location string, login Login) ([]byte, error) {
+	ctx, cancel := withFetchDeadline(ctx)
 	defer cancel()
 	for attempt := 1; ; attempt++ {
-		data, err := get(ctx, location)
-		if _, passing := errors.AsType[passingError](err); !passing {
+		data, err := get(ctx, location, login)
+		failure, retryable := errors.AsType[retryableError](err)
+		if !retryable {
 			return data, err
 		}
 		if attempt == fetchAttempts {
 			return nil, fmt.Errorf("%w (tried %d times)", err, attempt)
 		}
+		if deadline, _ := ctx.Deadline(); failure.after > time.Until(deadline) {
+			return nil, fmt.Errorf("%w, and asked for a pause of %s", err, failure.after.Round(time.Second))
+		}
 		select {
-		case <-time.After(firstBackoff << (attempt - 1)):
+		case <-time.After(max(failure.after, firstBackoff<<(attempt-1))):
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
 	}
 }
 
-// passingError is a failure that another attempt may not meet.
-type passingError struct{ error }
+// retryableError is a failure that another attempt may not meet.
+type retryableError struct {
+	error
+	// after is the pause that the server asked for.
+	after time.Duration
+}
 
-func get(ctx context.Context, location string) ([]byte, error) {
+// statusError is an answer other than success.
+type statusError int
+
+func (s statusError) Error() string {
+	return fmt.Sprintf("the server answered %d %s", int(s), http.StatusText(int(s)))
+}
+
+func (s statusError) needsLogin() bool {
+	return s == http.StatusUnauthorized || s == http.StatusForbidden
+}
+
+// retryAfter reads the header, which gives seconds or a date.
+func retryAfter(header http.Header) time.Duration {
+	text := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(text); err == nil {
+		return time.Until(date)
+	}
+	return 0
+}
+
+func get(ctx context.Context, location string, login Login) ([]byte, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	limit := silenceLimit
@@ -89,6 +138,9 @@ func get(ctx context.Context, location string) ([]byte, error) {
 	if err != nil {
 		return nil, transportError(ctx, err)
 	}
+	if login != (Login{}) {
+		req.SetBasicAuth(login.Username, login.Password)
+	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		return nil, transportError(ctx, err)
@@ -96,11 +148,10 @@ func get(ctx context.Context, location string) ([]byte, error) {
 	defer func() { _ = resp.Body.Close() }()
 
 	if code := resp.StatusCode; code/100 != 2 {
-		err := fmt.Errorf("the server answered %d %s", code, http.StatusText(code))
 		if code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout {
-			return nil, passingError{err}
+			return nil, retryableError{statusError(code), retryAfter(resp.Header)}
 		}
-		return nil, err
+		return nil, statusError(code)
 	}
 	if resp.ContentLength > MaxBytes {
 		return nil, errTooLarge
@@ -123,12 +174,17 @@ func transportError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	// A url.Error prints the user name and the query.
-	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		err = urlErr.Err
-	}
+	err = withoutURL(err)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return err
 	}
-	return passingError{err}
+	return retryableError{error: err}
+}
+
+// withoutURL unwraps a url.Error, which prints the user name and the query.
+func withoutURL(err error) error {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return urlErr.Err
+	}
+	return err
 }

@@ -1,4 +1,4 @@
-// Package source turns files, directories, URLs and heredocs into named bytes for ytt, kapp and kbld.
+// Package source turns files, directories, URLs, OCI artifacts, chart repositories and heredocs into named bytes.
 package source
 
 import (
@@ -46,7 +46,7 @@ type Options struct {
 	AllowSymlinkDestinations []string
 }
 
-// Load reads files, directories and http(s) URLs as text, in the order given; a directory's files
+// Load reads files, directories, URLs and oci:// bundles as text, in the order given; a directory's files
 // are sorted by name. The error for a missing path wraps fs.ErrNotExist.
 func Load(ctx context.Context, specs []string, opts Options) ([]File, error) {
 	entries, err := List(ctx, specs, opts)
@@ -109,8 +109,10 @@ func (l *lister) list(ctx context.Context, spec string) ([]Entry, error) {
 		return nil, errors.New("expected a path or URL, but got several lines of text: pass text in config_yaml")
 	case isURL(location):
 		return l.remote(ctx, name, location)
+	case isOCI(location):
+		return l.artifact(ctx, location)
 	case strings.Contains(location, "://"):
-		return nil, errors.New("only URLs that start with http:// or https:// can be read")
+		return nil, errors.New("only URLs that start with http://, https:// or oci:// can be read")
 	default:
 		return l.local(ctx, name, location)
 	}

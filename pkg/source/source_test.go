@@ -71,8 +71,8 @@ func TestRefusals(t *testing.T) {
 		"huge.yml":                  "reading huge.yml: over the limit of 64 MiB",
 		os.DevNull:                  "not a regular file",
 		"a: 1\npassword: hunter2\n": "pass text in config_yaml",
-		"s3://me:hunter2@bucket/a":  "http:// or https://",
-		"s3://bucket/a?sig=hunter2": "http:// or https://",
+		"s3://me:hunter2@bucket/a":  "http://, https:// or oci://",
+		"s3://bucket/a?sig=hunter2": "http://, https:// or oci://",
 		"http://me:hunter2%@host/a": "malformed",
 	} {
 		_, err := Load(t.Context(), []string{spec}, Options{})

@@ -1,7 +1,8 @@
-// Package registry is an image registry on loopback, for tests.
+// Package registry is an OCI registry and a chart repository on loopback, for tests.
 package registry
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -34,7 +35,7 @@ type Options struct {
 	Intercept func(http.ResponseWriter, *http.Request) bool
 }
 
-// Registry serves manifests and tags, which is all that pinning reads.
+// Registry serves manifests, tags and blobs.
 type Registry struct {
 	// Host is the first part of an image's name.
 	Host string
@@ -44,6 +45,8 @@ type Registry struct {
 
 	mu        sync.Mutex
 	manifests map[string]manifest // by "repository/tag" and "repository/digest"
+	files     map[string][]byte   // blobs and the chart repository, by path
+	index     map[string][]indexEntry
 	requests  []string
 }
 
@@ -54,7 +57,7 @@ type manifest struct {
 
 // Start starts a registry that lasts as long as the test.
 func Start(t testing.TB, opts Options) *Registry {
-	r := &Registry{t: t, opts: opts, manifests: map[string]manifest{}}
+	r := &Registry{t: t, opts: opts, manifests: map[string]manifest{}, files: map[string][]byte{}, index: map[string][]indexEntry{}}
 	server := httptest.NewServer(http.HandlerFunc(r.serve))
 	t.Cleanup(server.Close)
 	r.Host = server.Listener.Addr().String()
@@ -116,11 +119,20 @@ func (r *Registry) store(repository, tag string, mediaType types.MediaType, entr
 	serial := map[string]string{"serial": fmt.Sprint(len(r.manifests))}
 	body, err := json.Marshal(v1.IndexManifest{SchemaVersion: 2, MediaType: mediaType, Manifests: entries, Annotations: serial})
 	require.NoError(r.t, err)
-	digest, size, err := v1.SHA256(strings.NewReader(string(body)))
-	require.NoError(r.t, err)
-	m := manifest{v1.Descriptor{MediaType: mediaType, Digest: digest, Size: size}, body}
-	r.manifests[repository+"/"+tag], r.manifests[repository+"/"+digest.String()] = m, m
+	return r.tag(repository, tag, mediaType, body)
+}
+
+// tag needs the lock.
+func (r *Registry) tag(repository, tag string, mediaType types.MediaType, body []byte) v1.Descriptor {
+	m := manifest{r.describe(mediaType, body), body}
+	r.manifests[repository+"/"+tag], r.manifests[repository+"/"+m.Digest.String()] = m, m
 	return m.Descriptor
+}
+
+func (r *Registry) describe(mediaType types.MediaType, body []byte) v1.Descriptor {
+	digest, size, err := v1.SHA256(bytes.NewReader(body))
+	require.NoError(r.t, err)
+	return v1.Descriptor{MediaType: mediaType, Digest: digest, Size: size}
 }
 
 func (r *Registry) serve(w http.ResponseWriter, req *http.Request) {
@@ -134,11 +146,15 @@ func (r *Registry) serve(w http.ResponseWriter, req *http.Request) {
 	switch repository, reference, isManifest := strings.Cut(rest, "/manifests/"); {
 	case req.URL.Path == "/token" && username == Username && password == Password:
 		_ = json.NewEncoder(w).Encode(map[string]string{"token": token})
+	case strings.HasPrefix(req.URL.Path, chartsPath) && (!r.opts.Private || username == Username && password == Password):
+		r.serveFile(w, req)
 	case r.opts.Private && req.Header.Get("Authorization") != "Bearer "+token:
 		w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token",service="test"`)
 		http.Error(w, `{"errors": [{"code": "UNAUTHORIZED", "message": "authentication required"}]}`, http.StatusUnauthorized)
 	case isManifest && (r.opts.Intercept == nil || !r.opts.Intercept(w, req)):
 		r.serveManifest(w, repository+"/"+reference)
+	case strings.Contains(rest, "/blobs/"):
+		r.serveFile(w, req)
 	case strings.HasSuffix(rest, "/tags/list"):
 		_ = json.NewEncoder(w).Encode(map[string][]string{"tags": r.tags(strings.TrimSuffix(rest, "/tags/list"))})
 	}

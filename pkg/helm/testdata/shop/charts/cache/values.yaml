@@ -1,0 +1,1 @@
+{size: 1, port: {number: 6379}}

@@ -1,0 +1,4 @@
+{{- define "shop.name" -}}
+  {{ .Release.Name }}-{{ .Chart.Name }}
+{{- end }}
+{{ define "shop.user" }}user {{ . }}{{ end }}

@@ -1,0 +1,2 @@
+resources: [../widgets]
+openapi: {path: widget.json}

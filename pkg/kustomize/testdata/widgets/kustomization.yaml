@@ -1,0 +1,3 @@
+resources: [widget.yaml]
+patches:
+  - patch: "{apiVersion: example.com/v1, kind: Widget, metadata: {name: one}, parts: [{name: b}]}"
