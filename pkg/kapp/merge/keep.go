@@ -98,8 +98,9 @@ func (k *keeper) mergesElements(p place) bool {
 		// Without managedFields, names still tell one container or volume from another.
 		return len(p.own) == 0 && p.keys() != nil
 	}
-	// Scalars that the manifest sets for the first time are the whole list.
-	return k.Previous == nil || p.previous.present || filled(live[0]).fields() != nil
+	// A list that the manifest sets for the first time replaces a default or an adopted one, and any list of scalars.
+	joinsOthers := filled(live[0]).fields() != nil && !p.own.all().includes(self|editor)
+	return k.Previous == nil || p.previous.present || joinsOthers
 }
 
 func (k *keeper) mergeList(p place, from lineage) slot {

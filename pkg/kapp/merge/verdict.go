@@ -15,6 +15,7 @@ const (
 var (
 	secretKeys = anyOf(`^Secret:\.data\.`)
 	caBundles  = anyOf(`^(\w+WebhookConfiguration|CustomResourceDefinition|APIService)\.\w+\.k8s\.io:.*\.caBundle$`)
+	nodeLabels = anyOf(podSpec + `\.nodeSelector\.`)
 	inMetadata = anyOf(`\.metadata\.`)
 )
 
@@ -45,6 +46,8 @@ func (k *keeper) judge(p place, from lineage) verdict {
 	case from.foreign && (from.fresh || p.observed.present):
 		// The value from before the edit is not known, and the rest may not be valid without one.
 		return keep
+	case k.wasAdmitted(p):
+		return keepAndNote
 	case by.includes(self) && !k.Adopting, isClaim(p.key):
 		// The server fills in its defaults again.
 		return drop
@@ -68,6 +71,13 @@ func (k *keeper) isAccepted(p place, from lineage) bool {
 		return p.observed.present
 	}
 	return p.isUnchanged()
+}
+
+// wasAdmitted reports whether admission added an entry to an atomic value of the manifest's, perhaps on
+// creation only. The provider is its manager, as it is of defaults, but no default is such an entry.
+func (k *keeper) wasAdmitted(p place) bool {
+	isEntry := p.key == "" && p.live.fields() != nil || nodeLabels.MatchString(p.shape)
+	return p.atomic && isEntry && k.Previous != nil && p.own.all() == self && p.isUnchanged()
 }
 
 // keepsSecretKey keeps a key whoever added it, as it may exist nowhere else. A replacement makes the

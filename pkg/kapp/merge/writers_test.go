@@ -226,6 +226,23 @@ func TestAnAdoptedFieldIsTheManifestsOnceItSetsIt(t *testing.T) {
 	assert.NotContains(t, d.live.Annotations(), merge.KeptAnnotation)
 }
 
+func TestAListThatTheManifestBeginsToSetReplacesAnAdoptedOne(t *testing.T) {
+	d := &deployed{t: t, form: widget}
+	d.write("helm", "spec: {metrics: [{cpu: 80}]}")
+	d.settles("spec: {}", "spec: {metrics: [{cpu: 80}]}")
+	d.settles("spec: {metrics: [{cpu: 50}]}", "spec: {metrics: [{cpu: 50}]}")
+}
+
+func TestWhatAdmissionAddedAtCreationIsKept(t *testing.T) {
+	const admitted = "containers: [{name: main}, {name: proxy}], nodeSelector: {a: %[1]s, pool: x}, tolerations: [{key: %[1]s}, {key: pool}]"
+	const manifest = "containers: [{name: main}], nodeSelector: {a: %[1]s}, tolerations: [{key: %[1]s}]"
+	d := &deployed{t: t, form: pod}
+	d.deploy(fmt.Sprintf(manifest, "one"))
+	d.write(admission, fmt.Sprintf(admitted, "one"))
+	d.observed = d.live.Content()
+	d.settles(fmt.Sprintf(manifest, "two"), fmt.Sprintf(admitted, "two"))
+}
+
 func TestAChangeToAnAdoptedGrantIsDrift(t *testing.T) {
 	const mounting = "containers: [{name: main, volumeMounts: [{name: v, mountPath: /v}]}], volumes: [{name: v, hostPath: {path: %s}}]"
 	d := &deployed{t: t, form: pod}
