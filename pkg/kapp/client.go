@@ -3,8 +3,10 @@
 package kapp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"strconv"
 	"sync"
 	"time"
@@ -25,7 +27,8 @@ import (
 // Client works on the apps of one cluster. It is safe for concurrent use. A Pool copies it for each
 // further login to that cluster, so what the apps share is kept behind pointers.
 type Client struct {
-	cluster *observe.Cluster
+	cluster  *observe.Cluster
+	accepted *apply.Accepted
 	// locks holds a *parallel.Mutex by app, so that a create and a delete of one app never interleave.
 	locks *sync.Map
 }
@@ -36,7 +39,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{cluster: &observe.Cluster{Conn: conn}, locks: &sync.Map{}}, nil
+	return &Client{accepted: &apply.Accepted{}, cluster: &observe.Cluster{Conn: conn}, locks: &sync.Map{}}, nil
 }
 
 // Request is what each verb takes.
@@ -46,6 +49,8 @@ type Request struct {
 	Progress func(line string)
 	// WantedBy, if set, names another app of the same run that is about to deploy an object, or returns "".
 	WantedBy func(context.Context, object.ID) string
+	// RollbackTime, if set, asks that a failed update be rolled back, and gives that a context of its own.
+	RollbackTime func() (context.Context, func())
 	// Diff, if set, asks for Report.Diff.
 	Diff *textdiff.Options
 }
@@ -75,7 +80,7 @@ func (c *Client) operate(ctx context.Context, req Request, verb func(*reporter, 
 }
 
 func (c *Client) env(r *reporter) apply.Env {
-	return apply.Env{Cluster: c.cluster, Reporter: r, WantedBy: r.req.WantedBy}
+	return apply.Env{Cluster: c.cluster, Reporter: r, Accepted: c.accepted, WantedBy: r.req.WantedBy}
 }
 
 // Refresh compares an app in the cluster with what was last deployed. It writes nothing.
@@ -96,10 +101,21 @@ func (c *Client) Refresh(ctx context.Context, req Request) (result Result, _ Rep
 	return result, report, err
 }
 
-// Check does all of a deploy up to its first write. An Error that is Refused says that a deploy would now be.
+// answerTime is how long a plan waits for the first answer of a cluster that may not exist yet.
+const answerTime = 5 * time.Second
+
+// Check does all of a deploy up to its first write. An Error that is Refused says that a deploy would now be,
+// and one that is Certain that nothing else in the run can change that.
 func (c *Client) Check(ctx context.Context, req Request) (Report, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer time.AfterFunc(answerTime, func() {
+		if !c.cluster.Conn.Reached() {
+			cancel()
+		}
+	}).Stop()
 	return c.operate(ctx, req, func(r *reporter, spec plan.Spec) error {
-		_, err := c.planDeploy(ctx, r, spec)
+		_, err := c.planDeploy(ctx, r, spec, true)
 		return err
 	})
 }
@@ -108,7 +124,7 @@ func (c *Client) Check(ctx context.Context, req Request) (Report, error) {
 // come before the first write.
 func (c *Client) Deploy(ctx context.Context, req Request) (result Result, _ Report, _ error) {
 	report, err := c.operate(ctx, req, func(r *reporter, spec plan.Spec) error {
-		cs, err := c.planDeploy(ctx, r, spec)
+		cs, err := c.planDeploy(ctx, r, spec, false)
 		if err != nil {
 			return err
 		}
@@ -116,13 +132,32 @@ func (c *Client) Deploy(ctx context.Context, req Request) (result Result, _ Repo
 		r.applied(journal)
 		if err == nil {
 			result.Ledger, result.Objects = cs.Outcome(journal.Upserts, journal.Record)
+			return nil
 		}
-		return err
+		// It is worded now, as a rollback may outlast the timeout.
+		failure := r.failure(ctx, err)
+		if req.RollbackTime != nil && !spec.New && !errors.Is(ctx.Err(), context.Canceled) {
+			c.rollBack(r, cs, journal)
+		}
+		return failure
 	})
 	return result, report, err
 }
 
-func (c *Client) planDeploy(ctx context.Context, r *reporter, spec plan.Spec) (*plan.ChangeSet, error) {
+func (c *Client) rollBack(r *reporter, cs *plan.ChangeSet, journal *apply.Journal) {
+	ctx, cancel := r.req.RollbackTime()
+	defer cancel()
+	notRestored, err := apply.Rollback(ctx, c.env(r), cs, journal)
+	r.report.Rollback = &Rollback{}
+	for _, failure := range notRestored {
+		r.report.Rollback.NotRestored = append(r.report.Rollback.NotRestored, r.problem(failure))
+	}
+	if err != nil {
+		r.report.Rollback.Err = r.failure(ctx, err)
+	}
+}
+
+func (c *Client) planDeploy(ctx context.Context, r *reporter, spec plan.Spec, forPlan bool) (*plan.ChangeSet, error) {
 	snapshot, err := c.cluster.Deploy(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -135,7 +170,11 @@ func (c *Client) planDeploy(ctx context.Context, r *reporter, spec plan.Spec) (*
 	if err != nil {
 		return nil, err
 	}
-	return cs, r.printDiff(ctx, cs)
+	if err := r.printDiff(ctx, cs); err != nil {
+		return nil, err
+	}
+	findings, err := apply.Check(ctx, c.env(r), cs, forPlan)
+	return cs, cmp.Or(err, r.checked(findings, forPlan))
 }
 
 // Delete deletes an app's objects in order, waits for what they made to go too, and deletes the record last.

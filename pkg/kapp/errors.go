@@ -8,10 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/apply"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
 )
@@ -20,6 +17,8 @@ import (
 type Error struct {
 	// Refused means that the user has something to resolve, as opposed to the cluster.
 	Refused bool
+	// Certain means that nothing else in the same run can resolve it.
+	Certain bool
 	// TimedOut means that the operation's own time ran out.
 	TimedOut bool
 	// Reason is about the app as a whole, and may be empty.
@@ -54,15 +53,15 @@ const (
 )
 
 func causeOf(failure *plan.ObjectError) Cause {
-	switch err := failure.Err; {
-	case failure.Change.Live != nil && apierrors.IsInvalid(err) && cluster.Says(err, "immutable", "may not change", "cannot change", "updates to"):
+	switch objection := apply.AnswerOf(failure.Err).Objection; {
+	case objection == plan.Immutable:
 		if !plan.Replaceable(failure.Change) {
 			return ImmutableData
 		}
 		return ImmutableField
-	case cluster.IsUnknownField(err):
+	case objection == plan.UnknownField:
 		return UnknownField
-	case cluster.IsNotFound(err) && strings.HasPrefix(err.Error(), "namespaces "):
+	case apply.IsMissingNamespace(failure.Err):
 		return MissingNamespace
 	}
 	return Other

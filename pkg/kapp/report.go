@@ -2,6 +2,7 @@ package kapp
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -16,10 +17,22 @@ import (
 type Report struct {
 	Warnings []Warning
 	Diff     string
-	// Written holds the keys of the objects that were created or updated.
-	Written []string
+	// Written, Deleted and Released hold the keys of the objects that were created or updated, deleted, and left
+	// in place. Unconfirmed holds those for which a request went out, and no answer came.
+	Written, Deleted, Released, Unconfirmed []string
+	// Doubts are the writes that a check expects the cluster to refuse, though the deploy may remove the cause.
+	Doubts []Problem
+	// Rollback is nil unless one was tried.
+	Rollback *Rollback
 	// Recorded says that a deploy got as far as writing the app's record.
 	Recorded bool
+}
+
+// Rollback is how the undoing of a failed deploy ended.
+type Rollback struct {
+	NotRestored []Problem
+	// Err is nil if the old release is ready again.
+	Err *Error
 }
 
 // Warning is something that the user should know.
@@ -65,16 +78,37 @@ func (r *reporter) planned(secrets mask.Fields, warnings []plan.Warning) {
 	}
 }
 
-func (r *reporter) applied(journal *apply.Journal) {
-	r.report.Written, r.report.Recorded = keysOf(journal.Of(plan.Create, plan.Update)), journal.Recorded
+// checked returns the refusal that a check's findings amount to, if any.
+func (r *reporter) checked(findings []apply.Finding, forPlan bool) error {
+	refusal := &Error{Refused: true, Reason: "Nothing was changed, because the cluster refuses these objects"}
+	for _, finding := range findings {
+		problem := r.problem(finding.ObjectError)
+		switch {
+		case finding.Outlook >= plan.Foreseen:
+			refusal.Failed, refusal.Certain = append(refusal.Failed, problem), refusal.Certain || finding.Outlook == plan.Certain
+		case forPlan:
+			r.report.Doubts = append(r.report.Doubts, problem)
+		}
+	}
+	if len(refusal.Failed) == 0 {
+		return nil
+	}
+	return refusal
 }
 
-func keysOf(changes []plan.Change) (keys []string) {
-	for _, c := range changes {
-		keys = append(keys, c.Key)
+func (r *reporter) applied(journal *apply.Journal) {
+	keysOf := func(confirmed bool, ops ...plan.Op) (keys []string) {
+		for _, w := range journal.Writes(ops...) {
+			if w.Confirmed == confirmed {
+				keys = append(keys, w.Key)
+			}
+		}
+		slices.Sort(keys)
+		return slices.Compact(keys)
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	r.report.Recorded = journal.Recorded
+	r.report.Written, r.report.Deleted, r.report.Released = keysOf(true, plan.Create, plan.Update), keysOf(true, plan.Delete), keysOf(true, plan.Release)
+	r.report.Unconfirmed = keysOf(false, plan.Create, plan.Update, plan.Delete, plan.Release)
 }
 
 // Saw keeps only the objects that hold secrets, as others can be large.
@@ -149,8 +183,8 @@ func (r *reporter) conclude(ctx context.Context, err error) (Report, error) {
 		slices.Sort(warning.Details)
 		r.report.Warnings[i].Details = slices.Compact(warning.Details)
 	}
-	if err == nil {
-		return r.report, nil
+	if _, worded := errors.AsType[*Error](err); err == nil || worded {
+		return r.report, err
 	}
 	return r.report, r.failure(ctx, err)
 }

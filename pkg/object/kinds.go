@@ -42,18 +42,21 @@ func Rolls(kind schema.GroupKind) bool {
 	return kind == Deployment || kind == StatefulSet || kind == DaemonSet
 }
 
-// PodLabels returns the labels that a workload gives its pods, or nil.
-func (o Object) PodLabels() Object {
+// PodTemplate returns what a workload makes its pods from, or nil. A Pod is its own.
+func (o Object) PodTemplate() Object {
 	switch kind := o.GroupKind(); {
 	case kind == Pod:
-		return o.Labels()
+		return o
 	case kind == CronJob:
-		return o.Map("spec", "jobTemplate", "spec", "template").Labels()
+		return o.Map("spec", "jobTemplate", "spec", "template")
 	case IsWorkload(kind):
-		return o.Map("spec", "template").Labels()
+		return o.Map("spec", "template")
 	}
 	return nil
 }
+
+// PodLabels returns the labels that a workload gives its pods, or nil.
+func (o Object) PodLabels() Object { return o.PodTemplate().Labels() }
 
 // builtIn lists Kubernetes' own groups with their cluster-scoped kinds, as a plan cannot ask a cluster.
 var builtIn = map[string][]string{

@@ -91,7 +91,8 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 		// In a replacement, the ledger is that of the app being replaced.
 		operation, call.prior = "create", nil
 	}
-	ctx, cancel := call.limit(ctx, operation, applyPatience)
+	untimed := ctx
+	ctx, cancel := call.limit(untimed, operation, applyPatience)
 	defer cancel()
 	in, b, err := call.provider.run.take(ctx, call.config)
 	if err == nil {
@@ -103,6 +104,9 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 
 	req := call.provider.request(ctx, call.config, call.prior)
 	req.Bundle, req.Input, req.New = b, in.contents, isNew
+	if call.config.rollBack {
+		req.RollbackTime = func() (context.Context, func()) { return call.limit(untimed, operation, applyPatience) }
+	}
 	deployed, report, err := call.client.Deploy(ctx, req)
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	if err != nil {
@@ -168,7 +172,7 @@ func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	report, err := call.client.Delete(ctx, req)
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	if err != nil {
-		diags = append(diags, call.config.failure("delete", err, "\n\nThe app stays in state, and the next destroy carries on."+call.config.connection.storedSettings()))
+		diags = append(diags, call.config.failure("delete", err, journal(report)+"\n\nThe app stays in state, and the next destroy carries on."+call.config.connection.storedSettings()))
 	}
 	return diags
 }

@@ -37,8 +37,8 @@ type kappConfig struct {
 	// A v0.11 state can hold flags that are refused now. Only what would use them fails, so that a plan can remove them.
 	deployErr, deleteErr error
 
-	debugLogs bool
-	diff      textdiff.Options
+	debugLogs, rollBack bool
+	diff                textdiff.Options
 }
 
 func (b block) selector() bundle.Selector {
@@ -64,7 +64,7 @@ func readKappConfig(values, config cty.Value) (_ *kappConfig, err error) {
 			RestartTriggers: b.textMap("restart_triggers"), CreateNamespace: b.flag("create_namespace"), Adopt: b.flag("adopt"),
 			ForceDestroy: b.flag("force_destroy"), AllowUnknownFields: b.flag("allow_unknown_fields"),
 		},
-		debugLogs: b.flag("debug_logs"), diff: textdiff.Options{Lines: b.flag("diff_changes"), Context: 2},
+		debugLogs: b.flag("debug_logs"), rollBack: b.flag("rollback_on_failure"), diff: textdiff.Options{Lines: b.flag("diff_changes"), Context: 2},
 	}
 	c.connection = readConnection(b)
 	c.timeouts.Value, _ = b.get("timeouts")
@@ -119,11 +119,13 @@ func (c *kappConfig) readBlocks(b block) (err error) {
 			continue
 		}
 		wait := plan.WaitFor{Selector: rule.selector(), Goal: ready.Goal{Condition: rule.text("condition"), Value: rule.text("value")}}
-		if (wait.Condition == "") == (rule.text("path") == "") {
-			return fmt.Errorf("wait_for %s needs exactly one of condition and path", wait.Selector)
-		}
-		if wait.Condition == "" {
-			if wait.Path, err = fieldpath.Parse(rule.text("path")); err != nil {
+		switch path := rule.text("path"); {
+		case wait.Condition != "" && path != "":
+			return fmt.Errorf("wait_for %s takes only one of condition and path", wait.Selector)
+		case wait.Condition == "" && path == "" && wait.Value != "":
+			return fmt.Errorf("wait_for %s has a value, and so needs a condition or a path", wait.Selector)
+		case path != "":
+			if wait.Path, err = fieldpath.Parse(path); err != nil {
 				return fmt.Errorf("wait_for: %w", err)
 			}
 		}

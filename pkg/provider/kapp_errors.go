@@ -32,11 +32,6 @@ func describe(err error) string {
 	return text
 }
 
-func isRefusal(err error) bool {
-	failure, typed := errors.AsType[*kapp.Error](err)
-	return typed && failure.Refused
-}
-
 func problems(all []kapp.Problem) (lines []string) {
 	for _, p := range all {
 		lines = append(lines, strings.Join(append([]string{p.Key + ": " + p.Message + remedy(p)}, firstFew(p.Reasons)...), "\n      "))
@@ -90,14 +85,48 @@ func bullets(lines []string) string { return "\n  - " + strings.Join(firstFew(li
 
 // recovery says how to go on from a deploy that failed after it had begun to write.
 func recovery(importID string, report kapp.Report, isNew bool) string {
-	if !report.Recorded && len(report.Written) == 0 {
+	done := journal(report)
+	if !report.Recorded && done == "" {
 		return ""
 	}
-	written := cmp.Or(strings.Join(firstFew(report.Written), ", "), "none")
+	done = cmp.Or(done, "\n\nNo object was written or deleted.")
 	if !isNew {
-		return "\n\nObjects written: " + written + ".\nThe change will be planned again."
+		return done + rollback(report.Rollback) + "\nThe change will be planned again."
 	}
-	return "\n\nObjects made: " + written + ".\nThey stay, and the resource is not tainted: the next apply carries on in place. " +
+	return done + "\nWhat was made stays, and the resource is not tainted: the next apply carries on in place. " +
 		"To have destroy remove them instead, import the app first, with this resource's address:\n\n" +
 		"  terraform import carvel_kapp.NAME " + importID
+}
+
+// journal names all that an operation did.
+func journal(report kapp.Report) (text string) {
+	for _, list := range []struct {
+		title string
+		keys  []string
+	}{
+		{"Objects written", report.Written}, {"Objects deleted", report.Deleted}, {"Objects left in place", report.Released},
+		{"Perhaps changed too, as no answer came", report.Unconfirmed},
+	} {
+		if len(list.keys) > 0 {
+			text = cmp.Or(text, "\n") + "\n" + list.title + ": " + strings.Join(list.keys, ", ") + "."
+		}
+	}
+	return text
+}
+
+func rollback(r *kapp.Rollback) string {
+	if r == nil {
+		return ""
+	}
+	text := "\n\nThe change was rolled back, and the old release is ready."
+	switch {
+	case r.Err != nil:
+		text = "\n\nThe rollback did not finish.\n" + strings.TrimSpace(describe(r.Err))
+	case len(r.NotRestored) > 0:
+		text = "\n\nThe change was rolled back in part."
+	}
+	if len(r.NotRestored) > 0 {
+		text += "\nNot restored:" + bullets(problems(r.NotRestored))
+	}
+	return text
 }

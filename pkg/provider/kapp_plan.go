@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/go-cty/cty"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -158,8 +157,7 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		p.warn("Some objects may only leave the plan", "With --patch or a filter in deploy.raw_options, objects shown as removed stay in the cluster.")
 	}
 	p.warnOfVolumes(state, objects)
-	p.consultCluster(ctx, b, !p.exists || objects == nil || leaves(objects, state) || p.reconnects())
-	return errors.Join(err, p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
+	return errors.Join(err, p.consultCluster(ctx, b), p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
 }
 
 func (p *kappPlan) argumentsKnown() bool { return p.d.GetRawConfig().IsWhollyKnown() }
@@ -240,20 +238,15 @@ func (p *kappPlan) unknown(reason string) error {
 	return p.d.SetNewComputed("objects")
 }
 
-// consultCluster adds what only the cluster can tell, as warnings and in diff_output_file.
-// It never fails a plan: the cluster may not exist yet, and may differ by the time of the apply.
-func (p *kappPlan) consultCluster(ctx context.Context, b *bundle.Bundle, addsObjects bool) {
+// consultCluster adds what only the cluster can tell. Only what is certain fails the plan: the cluster may not
+// exist yet, and may differ by the time of the apply.
+func (p *kappPlan) consultCluster(ctx context.Context, b *bundle.Bundle) error {
+	if replacing := !p.exists && p.stored != nil; replacing {
+		return nil
+	}
 	req := p.provider.request(ctx, p.config, p.prior)
 	req.Bundle, req.New = b, !p.exists
-	replacing := !p.exists && p.stored != nil
-	if req.Diff == nil && !addsObjects || replacing {
-		return
-	}
-	limit := 3 * time.Second
-	if req.Diff != nil {
-		limit = p.config.timeout("read")
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, p.config.timeout("read"))
 	defer cancel()
 
 	var report kapp.Report
@@ -261,13 +254,21 @@ func (p *kappPlan) consultCluster(ctx context.Context, b *bundle.Bundle, addsObj
 	if err == nil {
 		report, err = client.Check(ctx, req)
 	}
-	if isRefusal(err) {
-		p.warn("As the cluster is now, applying app "+p.config.app.String()+" would be refused", describe(err)+".")
-	}
-	if err != nil && req.New && req.Diff != nil {
+	failure, _ := errors.AsType[*kapp.Error](err)
+	if err != nil && report.Diff == "" && req.New && req.Diff != nil {
 		report.Diff = kapp.CreationDiff(req)
 	}
 	for _, warning := range p.provider.diagnostics(ctx, p.config, report) {
 		p.warn(warning.Summary, warning.Detail)
 	}
+	if len(report.Doubts) > 0 {
+		p.warn("The cluster may refuse objects of app "+p.config.app.String(), "As it is now, it does:"+bullets(problems(report.Doubts)))
+	}
+	switch {
+	case failure != nil && failure.Certain:
+		return errors.New(describe(err))
+	case failure != nil && failure.Refused:
+		p.warn("As the cluster is now, applying app "+p.config.app.String()+" would be refused", describe(err)+".")
+	}
+	return nil
 }

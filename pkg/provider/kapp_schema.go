@@ -57,6 +57,8 @@ func kappSchema() map[string]*schema.Schema {
 			"even if it holds what is not this app's. " +
 			"For a destroy, it has to be applied first."),
 		"allow_unknown_fields": optionalFlag("Let the server drop fields that it does not know, with a warning. Otherwise they are an error."),
+		"rollback_on_failure": optionalFlag("When an update fails, put back what it changed and wait for the old release to be ready. " +
+			"The rollback has the update's timeout again, and deletes no volume, claim or CRD."),
 		"restart_triggers": {
 			Type: schema.TypeMap, Optional: true, Elem: &schema.Schema{Type: schema.TypeString},
 			Description: "A change to this map rolls the app's Deployments, StatefulSets and DaemonSets once.",
@@ -64,7 +66,7 @@ func kappSchema() map[string]*schema.Schema {
 		"ignore_fields": {
 			Type: schema.TypeList, Optional: true,
 			Description: "Fields that are set when an object is created, and then left to others.",
-			Elem: withSelector(false, map[string]*schema.Schema{
+			Elem: withSelector(map[string]*schema.Schema{
 				"paths": {
 					Type: schema.TypeList, Required: true, MinItems: 1,
 					Elem:        &schema.Schema{Type: schema.TypeString, ValidateDiagFunc: checkedBy(checkPath)},
@@ -74,9 +76,10 @@ func kappSchema() map[string]*schema.Schema {
 		},
 		"wait_for": {
 			Type: schema.TypeList, Optional: true,
-			Description: "Readiness beyond kapp's rules, awaited once all objects are applied. Give `condition` or `path`. " +
+			Description: "Readiness beyond kapp's rules, awaited once all objects are applied. Give `condition` or `path`, or neither for " +
+				"kstatus' conventions. Without `kind`, it is for every custom resource of the app. " +
 				"With a `name`, the object need not be the app's, nor exist yet. A status from an earlier generation does not count.",
-			Elem: withSelector(true, map[string]*schema.Schema{
+			Elem: withSelector(map[string]*schema.Schema{
 				"condition": {Type: schema.TypeString, Optional: true, Description: "The type of a status condition, such as `Ready`."},
 				"path": {
 					Type: schema.TypeString, Optional: true, ValidateDiagFunc: checkedBy(checkPath),
@@ -116,9 +119,9 @@ func kappSchema() map[string]*schema.Schema {
 	}
 }
 
-func withSelector(needsKind bool, fields map[string]*schema.Schema) *schema.Resource {
+func withSelector(fields map[string]*schema.Schema) *schema.Resource {
 	fields["kind"] = &schema.Schema{
-		Type: schema.TypeString, Required: needsKind, Optional: !needsKind,
+		Type: schema.TypeString, Optional: true,
 		Description: "The objects' kind, as `Kind` or `Kind.group`.",
 	}
 	fields["name"] = &schema.Schema{Type: schema.TypeString, Optional: true, Description: "Only the objects of this name."}

@@ -33,7 +33,7 @@ type saboteur struct {
 func (s *saboteur) hook(r *http.Request) cluster.Fault {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if victim := s.victim; victim != nil && r.Method != http.MethodGet {
+	if victim := s.victim; victim != nil && r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
 		if s.fuse--; s.fuse < 0 {
 			s.victim = nil
 			lands := s.random.IntN(2) == 0
@@ -69,11 +69,15 @@ func (s *saboteur) kill(a *app, command string, writes int) {
 	s.mu.Unlock()
 }
 
-// CARVEL_FAULT_SEEDS sets how many seeds run.
-func TestKappConvergesAfterFaults(t *testing.T) {
+// faultSeeds is how many seeds run, which CARVEL_FAULT_SEEDS sets.
+func faultSeeds(t *testing.T) uint64 {
 	seeds, err := strconv.ParseUint(cmp.Or(os.Getenv("CARVEL_FAULT_SEEDS"), "4"), 10, 64)
 	require.NoError(t, err)
-	for seed := range seeds {
+	return seeds
+}
+
+func TestKappConvergesAfterFaults(t *testing.T) {
+	for seed := range faultSeeds(t) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			manifests := func(value, renamed string) []string {
 				return []string{

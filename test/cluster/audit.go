@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -30,9 +31,9 @@ type Request struct {
 	Code        int // Zero for a watch, which is recorded as it starts.
 }
 
-// IsWrite reports whether the request asked for a change, even as a dry run.
+// IsWrite reports whether the request asked for a change. A dry run does not.
 func (r Request) IsWrite() bool {
-	return !slices.Contains([]string{"get", "head", "list", "watch"}, r.Verb)
+	return !slices.Contains([]string{"get", "head", "list", "watch"}, r.Verb) && !strings.Contains(r.URI, "dryRun=")
 }
 
 type auditEvent struct {

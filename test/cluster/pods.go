@@ -15,6 +15,8 @@ import (
 const (
 	// ImageUnpullable stays in ImagePullBackOff.
 	ImageUnpullable = "cluster.test/unpullable"
+	// ImageInvalid stays in InvalidImageName.
+	ImageInvalid = "cluster.test/INVALID"
 	// ImageCrashing stays in CrashLoopBackOff, or fails if its restartPolicy is Never.
 	ImageCrashing = "cluster.test/crashing"
 

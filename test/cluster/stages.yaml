@@ -43,6 +43,11 @@ spec:
         ready: false
         state:
           waiting: {reason: ImagePullBackOff, message: 'Back-off pulling image "{{ .image }}"'}
+      {{ else if eq .image "cluster.test/INVALID" }}
+      {{ $phase = "Pending" }}{{ $ready = "False" }}
+        ready: false
+        state:
+          waiting: {reason: InvalidImageName, message: 'repository name must be lowercase'}
       {{ else if and (eq .image "cluster.test/crashing") $restarts }}
       {{ $ready = "False" }}
         ready: false
@@ -50,12 +55,12 @@ spec:
         state:
           waiting: {reason: CrashLoopBackOff, message: 'back-off 40s restarting failed container={{ .name }}'}
         lastState:
-          terminated: {reason: Error, exitCode: 1, finishedAt: {{ $now }}}
+          terminated: {reason: Error, message: no database, exitCode: 1, finishedAt: {{ $now }}}
       {{ else if eq .image "cluster.test/crashing" }}
       {{ $phase = "Failed" }}{{ $ready = "False" }}
         ready: false
         state:
-          terminated: {reason: Error, exitCode: 1, finishedAt: {{ $now }}}
+          terminated: {reason: Error, message: no database, exitCode: 1, finishedAt: {{ $now }}}
       {{ else }}
         ready: true
         state:

@@ -15,15 +15,15 @@ import (
 func (r *run) disownClaims(ctx context.Context, st *step, held plan.Holdings) error {
 	if retaining := r.Retaining(st.Change); retaining != nil {
 		stored, err := r.conn.Update(ctx, st.Ref.Type, retaining, cluster.WriteOptions{})
+		r.journal.note(st.Change, plan.Update, stored, err, st.retried.Load())
 		if err != nil {
 			return err
 		}
-		r.journal.add(st.Change, plan.Update)
 		st.Live = stored
 		if err := r.awaitLive(ctx, st, func(live object.Object) (string, error) { return ready.Observed(live).Reason, nil }); err != nil {
 			return err
 		}
-		if held, err = r.holdings(ctx, st); err != nil {
+		if held, err = r.holdings(ctx, st.Change); err != nil {
 			return err
 		}
 	}

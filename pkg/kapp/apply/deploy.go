@@ -4,14 +4,14 @@ import (
 	"context"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
 )
 
 // deployment is the apply of a deploy.
 type deployment struct {
 	*run
 	upserts []*step
-	graph   *schedule.Graph
+	// reconcile does all that comes between the two writes of the record.
+	reconcile func(context.Context) error
 }
 
 // Deploy writes the upserts, waits until they are ready, and prunes.
@@ -36,29 +36,23 @@ func Deploy(ctx context.Context, env Env, cs *plan.ChangeSet) (*Journal, error) 
 }
 
 func (d *deployment) order(ctx context.Context) (err error) {
-	var tasks []schedule.Task
+	o := newRollout(d.run)
 	for _, c := range d.Upserts {
-		st := &step{Change: c, run: d.run}
+		st := &step{Change: c, run: d.run, earlier: c.Live}
 		d.upserts = append(d.upserts, st)
 		if c.Op != plan.Skip && (c.Op != plan.Keep || !d.settled(ctx, st)) {
-			tasks = append(tasks, d.task(st, func(ctx context.Context, unblock func()) error { return d.upsert(ctx, st, unblock) }))
+			o.add(st, func(ctx context.Context) error { return d.upsert(ctx, st) },
+				func(ctx context.Context, unblock func()) error { return d.awaitReady(ctx, st, unblock) })
 		}
 	}
 	for _, c := range d.Staying() {
 		if corrections, _ := d.Corrections(ctx, c); corrections != nil {
 			st := &step{Change: c, run: d.run}
-			tasks = append(tasks, d.task(st, func(ctx context.Context, _ func()) error { return d.correct(ctx, st) }))
+			o.add(st, func(ctx context.Context) error { return d.correct(ctx, st) }, func(context.Context, func()) error { return nil })
 		}
 	}
-	d.graph, err = schedule.Order(append(tasks, d.removals()...), d.Rules)
+	d.reconcile, err = o.order(d.awaitGoals)
 	return err
-}
-
-func (d *deployment) reconcile(ctx context.Context) error {
-	if err := d.execute(ctx, d.graph); err != nil {
-		return err
-	}
-	return d.awaitGoals(ctx)
 }
 
 func changesOf(steps []*step) []plan.Change {

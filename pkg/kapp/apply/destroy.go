@@ -6,7 +6,6 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
@@ -15,9 +14,9 @@ import (
 // swept are the lists that the ChangeSet was planned from.
 func Destroy(ctx context.Context, env Env, cs *plan.ChangeSet, swept []cluster.Result) (*Journal, error) {
 	r := newRun(env, cs)
-	graph, err := schedule.Order(r.removals(), cs.Rules)
+	remove, err := newRollout(r).order(func(context.Context) error { return nil })
 	if err == nil {
-		err = r.execute(ctx, graph)
+		err = remove(ctx)
 	}
 	if err == nil {
 		err = parallel.Do(ctx,
@@ -32,7 +31,7 @@ func Destroy(ctx context.Context, env Env, cs *plan.ChangeSet, swept []cluster.R
 
 // awaitGarbage waits for the garbage collector to delete what the deleted objects had made, such as pods.
 func (r *run) awaitGarbage(ctx context.Context, swept []cluster.Result) error {
-	isGarbage, left := r.Garbage(r.journal.Of(plan.Delete))
+	isGarbage, left := r.Garbage(r.journal.Writes(plan.Delete))
 	for _, obj := range left {
 		r.report.Warn("Objects that the app's controllers made were left in place", plan.Change{Key: r.Key(obj.ID())}, "")
 	}
@@ -42,7 +41,7 @@ func (r *run) awaitGarbage(ctx context.Context, swept []cluster.Result) error {
 	ctx, cancel := limit(ctx, r.Options.WaitTimeout)
 	defer cancel()
 	lingering, err := parallel.Collect(ctx, swept, func(ctx context.Context, result cluster.Result) ([]object.Object, error) {
-		return r.conn.UntilNone(ctx, result.Query, result.List, func(obj object.Object) bool { return isGarbage(obj) && r.waits(obj) })
+		return r.conn.UntilNone(ctx, result.Query, result.List, func(obj object.Object) bool { return isGarbage(obj) && r.Awaits(obj) })
 	})
 	for _, obj := range lingering {
 		r.steps = append(r.steps, &step{Change: plan.Change{Key: r.Key(obj.ID())}, awaiting: ready.Deletion(obj)})

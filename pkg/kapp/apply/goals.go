@@ -3,10 +3,15 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
+	"sync"
+	"time"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
@@ -14,20 +19,20 @@ import (
 // awaitGoals runs after the whole graph, because a wait_for often depends on objects that come later.
 func (d *deployment) awaitGoals(ctx context.Context) error {
 	var waits []func(context.Context) error
-	add := func(rule plan.WaitFor, c plan.Change) {
-		st := &step{Change: c, run: d.run}
-		task := d.task(st, func(ctx context.Context, _ func()) error { return d.awaitGoal(ctx, rule, st) })
-		waits = append(waits, func(ctx context.Context) error { return task.Run(ctx, nil) })
+	add := func(rule plan.WaitFor, c plan.Change, earlier object.Object) {
+		st := &step{Change: c, run: d.run, earlier: earlier}
+		task := d.task(st, func(ctx context.Context, _ schedule.Position) error { return d.awaitGoal(ctx, rule, st) })
+		waits = append(waits, func(ctx context.Context) error { return task.Run(ctx, schedule.Position{}) })
 	}
 	for _, rule := range d.WaitFor {
 		before := len(waits)
 		for _, st := range d.upserts {
-			if rule.Matches(st.Ref.ID()) || st.Item.Versioned() && rule.Matches(st.Item.ID) {
-				add(rule, st.Change)
+			if matches := rule.Matches(st.Ref.ID()) || st.Item.Versioned() && rule.Matches(st.Item.ID); matches && (st.Op != plan.Skip || rule.Kind != "") {
+				add(rule, st.Change, st.earlier)
 			}
 		}
-		if len(waits) == before {
-			add(rule, plan.Change{Key: rule.String()})
+		if len(waits) == before && rule.Kind != "" {
+			add(rule, plan.Change{Key: rule.String()}, nil)
 		}
 	}
 	return parallel.Do(ctx, waits...)
@@ -52,5 +57,25 @@ func (r *run) awaitGoal(ctx context.Context, rule plan.WaitFor, st *step) error 
 		}
 		st.Ref = t.Ref(cmp.Or(rule.Namespace, r.App.Namespace), cmp.Or(st.Ref.Name, rule.Name))
 	}
-	return r.awaitLive(ctx, st, func(live object.Object) (string, error) { return rule.Judge(live).Reason, nil })
+	reports := rule.IsConventional() && r.reports(ctx, st.Ref.Type)
+	start := time.Now()
+	return r.awaitLive(ctx, st, func(live object.Object) (string, error) {
+		verdict := rule.Judge(ready.Subject{Live: live, Earlier: st.earlier, Waited: time.Since(start), Reports: reports})
+		if verdict.State == ready.Failed {
+			return "", errors.New(verdict.Reason)
+		}
+		return verdict.Reason, nil
+	})
+}
+
+// reports tells whether objects of a type get a status. One whose CRD this user may not read is taken to.
+func (r *run) reports(ctx context.Context, t object.Type) bool {
+	answer, _ := r.reporting.LoadOrStore(t, sync.OnceValue(func() bool {
+		if object.BuiltIn(t.GroupKind()) {
+			return false
+		}
+		crd, err := r.conn.Get(ctx, object.CRDs.Ref("", t.CRDName()), cluster.Whole)
+		return err != nil || ready.Reports(crd, t.Version)
+	}))
+	return answer.(func() bool)()
 }

@@ -1,34 +1,45 @@
 package apply
 
 import (
+	"errors"
+	"net/http"
 	"slices"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Journal is what an apply did, whether or not it succeeded.
 type Journal struct {
-	// Done holds each write in order. A change's Op is what was done, and its Live what was there before.
-	Done []plan.Change
 	// Upserts are the ChangeSet's, as they ended.
 	Upserts []plan.Change
 	// Record is the app's record, and Recorded says that the apply got as far as writing it.
 	Record   *record.Record
 	Recorded bool
 
-	mu sync.Mutex
+	mu     sync.Mutex
+	writes []plan.Write
 }
 
-func (j *Journal) add(c plan.Change, op plan.Op) {
+// note files a request by its outcome. One that the server did not clearly refuse may have been carried out:
+// a conflict, too, can be with an earlier try whose answer was lost.
+func (j *Journal) note(c plan.Change, op plan.Op, stored object.Object, err error, retried bool) {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if answered && status.ErrStatus.Code < http.StatusInternalServerError && (!retried || !cluster.IsConflict(err)) {
+		return
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	c.Op = op
-	j.Done = append(j.Done, c)
+	j.writes = append(j.writes, plan.Write{Change: c, Stored: stored, Confirmed: err == nil})
 }
 
-// Of returns the writes that were one of these operations.
-func (j *Journal) Of(ops ...plan.Op) []plan.Change {
-	return slices.DeleteFunc(slices.Clone(j.Done), func(c plan.Change) bool { return !slices.Contains(ops, c.Op) })
+// Writes returns, in order, the requests that were one of these operations.
+func (j *Journal) Writes(ops ...plan.Op) []plan.Write {
+	return slices.DeleteFunc(slices.Clone(j.writes), func(w plan.Write) bool { return !slices.Contains(ops, w.Op) })
 }

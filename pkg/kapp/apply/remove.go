@@ -7,17 +7,8 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/schedule"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
-
-func (r *run) removals() (tasks []schedule.Task) {
-	for _, c := range r.Removals {
-		st := &step{Change: c, run: r}
-		tasks = append(tasks, r.task(st, func(ctx context.Context, _ func()) error { return r.remove(ctx, st) }))
-	}
-	return tasks
-}
 
 // remove takes an object out of the app, for a prune or a destroy. Each write holds only for the object as
 // it was judged, which another app may have taken since.
@@ -42,7 +33,7 @@ func (r *run) tryRemoval(ctx context.Context, st *step) error {
 		return r.release(ctx, st)
 	}
 	st.begin("deleting")
-	held, err := r.holdings(ctx, st)
+	held, err := r.holdings(ctx, st.Change)
 	if err != nil {
 		return err
 	}
@@ -57,7 +48,7 @@ func (r *run) tryRemoval(ctx context.Context, st *step) error {
 		lingering, err = r.delete(ctx, st, false)
 		return err
 	})
-	if err == nil && r.waits(st.Live) {
+	if err == nil && r.Awaits(st.Live) {
 		err = r.awaitGone(ctx, st, lingering)
 	}
 	if err == nil {
@@ -66,22 +57,21 @@ func (r *run) tryRemoval(ctx context.Context, st *step) error {
 	return err
 }
 
-// holdings observes what the plan has to see just before a step's object is deleted.
-func (r *run) holdings(ctx context.Context, st *step) (held plan.Holdings, err error) {
-	if r.Guarded(st.Change) {
-		held, err = r.holder.Holdings(ctx, st.Ref)
+// holdings observes what the plan has to see just before a change's object is deleted.
+func (r *run) holdings(ctx context.Context, c plan.Change) (held plan.Holdings, err error) {
+	if r.Guarded(c) {
+		held, err = r.holder.Holdings(ctx, c.Ref)
 	}
 	if r.wantedBy != nil {
-		held.WantedBy = r.wantedBy(ctx, st.Ref.ID())
+		held.WantedBy = r.wantedBy(ctx, c.Ref.ID())
 	}
 	return held, err
 }
 
 func (r *run) delete(ctx context.Context, st *step, keepDependents bool) (lingering object.Object, err error) {
 	options := cluster.DeleteOptions{UID: st.Live.UID(), ResourceVersion: st.Live.ResourceVersion(), Orphan: keepDependents}
-	if lingering, err = r.conn.Delete(ctx, st.Ref, options); err == nil {
-		r.journal.add(st.Change, plan.Delete)
-	}
+	lingering, err = r.conn.Delete(ctx, st.Ref, options)
+	r.journal.note(st.Change, plan.Delete, nil, err, false)
 	return lingering, err
 }
 
@@ -99,13 +89,14 @@ func (r *run) release(ctx context.Context, st *step) error {
 	maps.Copy(edit.Annotations, corrections)
 	return r.writing(ctx, func(ctx context.Context) error {
 		st.begin("leaving it in place")
-		switch _, err := r.conn.EditMetadata(ctx, st.Ref, edit); {
+		stored, err := r.conn.EditMetadata(ctx, st.Ref, edit)
+		r.journal.note(st.Change, plan.Release, stored, err, st.retried.Load())
+		switch {
 		case cluster.IsNotFound(err), cluster.IsNotServed(err):
 			return nil
 		case err != nil:
 			return fmt.Errorf("removing the app's label: %w", err)
 		}
-		r.journal.add(st.Change, plan.Release)
 		r.warnLeft("Left in place", st.Change)
 		return nil
 	})

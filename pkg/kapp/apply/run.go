@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -36,6 +37,7 @@ type Reporter interface {
 type Env struct {
 	Cluster  *observe.Cluster
 	Reporter Reporter
+	Accepted *Accepted
 	// WantedBy, if set, names another app of the same run that is about to deploy an object, or returns "".
 	WantedBy func(context.Context, object.ID) string
 }
@@ -51,6 +53,10 @@ type run struct {
 	journal  *Journal
 	// steps are those that do or await something.
 	steps []*step
+	// makeRoom is nil unless there are prunes to bring forward.
+	makeRoom func(context.Context, *step, plan.Answer) (freed bool, _ error)
+	// reporting holds a func() bool by type, so that a CRD is read once.
+	reporting sync.Map
 	// slots bound how many objects are being prepared and written at a time.
 	slots *semaphore.Weighted
 }
@@ -69,6 +75,12 @@ type step struct {
 	run *run
 	// awaiting says what a step that has begun and not ended is waiting for.
 	awaiting string
+	// earlier is the object as it was before this apply.
+	earlier object.Object
+	// displaced are the prunes that were brought forward for this step.
+	displaced []*prune
+	// retried says that a request was sent again, so that the first may have been carried out.
+	retried atomic.Bool
 	// dropped says that the server has warned of a field that it does not know.
 	dropped bool
 	// noting guards awaiting, as discovery reports from goroutines of its own.
@@ -91,11 +103,16 @@ func (st *step) note(what string) {
 	}
 }
 
-func (st *step) Retrying(err error) { st.note("retrying: " + err.Error()) }
+func (st *step) Retrying(err error) {
+	st.retried.Store(true)
+	st.note("retrying: " + err.Error())
+}
+
+const serverWarningSummary = "Warnings from the API server"
 
 func (st *step) ServerWarning(text string) {
 	st.dropped = st.dropped || strings.HasPrefix(text, "unknown field")
-	st.run.report.Warn("Warnings from the API server", st.Change, text)
+	st.run.report.Warn(serverWarningSummary, st.Change, text)
 }
 
 // Error is the failure of an apply.
@@ -115,13 +132,13 @@ type waitError struct{ error }
 func (e waitError) Unwrap() error { return e.error }
 
 // task wraps a step's work so that its errors name its object, and are explained.
-func (r *run) task(st *step, work func(ctx context.Context, unblock func()) error) schedule.Task {
+func (r *run) task(st *step, work func(context.Context, schedule.Position) error) schedule.Task {
 	r.steps = append(r.steps, st)
 	return schedule.Task{
 		Object: st.Subject(), Delete: st.Op == plan.Delete || st.Op == plan.Release, Stage: st.Stage,
-		Run: func(ctx context.Context, unblock func()) error {
-			err := work(cluster.Observe(ctx, st), unblock)
-			if ctx.Err() != nil && err != nil {
+		Run: func(ctx context.Context, at schedule.Position) error {
+			err := work(cluster.Observe(ctx, st), at)
+			if errors.Is(err, errHeldBack) || ctx.Err() != nil && err != nil {
 				return err
 			}
 			if errors.Is(err, context.DeadlineExceeded) {
@@ -133,7 +150,7 @@ func (r *run) task(st *step, work func(ctx context.Context, unblock func()) erro
 			}
 			failure := &plan.ObjectError{Change: st.Change, Err: err}
 			if _, unready := errors.AsType[waitError](err); unready {
-				failure.Reasons = r.explain(ctx, st)
+				failure.Reasons = r.explain(ctx, st, r.ShowValues).Reasons
 			}
 			return failure
 		},
@@ -141,24 +158,32 @@ func (r *run) task(st *step, work func(ctx context.Context, unblock func()) erro
 }
 
 func (r *run) execute(ctx context.Context, graph *schedule.Graph) error {
-	return graph.Run(ctx, func(err error) bool {
+	err := graph.Run(ctx, func(err error) bool {
 		if _, unready := errors.AsType[waitError](err); unready {
 			return r.Options.OutlastFailedWait
 		}
-		return r.Options.OutlastFailedWrite
+		return r.Options.OutlastFailedWrite || errors.Is(err, errHeldBack)
 	})
+	failures, failed := errors.AsType[schedule.Failures](err)
+	if !failed {
+		return err
+	}
+	if failures = slices.DeleteFunc(failures, func(err error) bool { return errors.Is(err, errHeldBack) }); len(failures) == 0 {
+		return ctx.Err()
+	}
+	return failures
 }
 
 // diagnosisTime bounds the reads that explain a failure, which come after the deadline.
 const diagnosisTime = 5 * time.Second
 
-func (r *run) explain(ctx context.Context, st *step) []string {
+func (r *run) explain(ctx context.Context, st *step, withLogs bool) observe.Explanation {
 	if st.Ref.Resource == "" || st.Live == nil {
-		return nil
+		return observe.Explanation{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, diagnosisTime)
 	defer cancel()
-	return r.cluster.Explain(ctx, st.Live)
+	return r.cluster.Explain(ctx, st.Live, withLogs)
 }
 
 // failure adds to an error what each unfinished step was waiting for.
@@ -175,7 +200,7 @@ func (r *run) failure(ctx context.Context, err error) error {
 	unfinished, _ := parallel.Collect(context.WithoutCancel(ctx), waiting, func(ctx context.Context, st *step) ([]*plan.ObjectError, error) {
 		pending := &plan.ObjectError{Change: st.Change, Err: errors.New(st.awaiting)}
 		if slices.Contains(explained, st) {
-			pending.Reasons = r.explain(ctx, st)
+			pending.Reasons = r.explain(ctx, st, r.ShowValues).Reasons
 		}
 		return []*plan.ObjectError{pending}, nil
 	})

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"time"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
@@ -14,28 +13,47 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
-// upsert brings one object in line with its manifest, and waits until it is ready.
-func (r *run) upsert(ctx context.Context, st *step, unblock func()) error {
+// upsert brings one object in line with its manifest.
+func (r *run) upsert(ctx context.Context, st *step) error {
 	if st.Unserved {
 		if err := r.awaitKind(ctx, st); err != nil {
 			return err
 		}
 	}
-	for backoff, attempt := (cluster.Backoff{Max: r.Options.WriteInterval}), 0; ; attempt++ {
-		err := r.attempt(ctx, st)
+	return r.persist(ctx, st, r.attempt, r.lookAgain)
+}
+
+// settlingTime bounds how long a place that has been freed still counts as taken, as by a quota's controller.
+const settlingTime = 10 * time.Second
+
+// persist repeats a write for as long as it fails only because the cluster was not, or not yet, as it assumed.
+func (r *run) persist(ctx context.Context, st *step, attempt, lookAgain func(context.Context, *step) error) error {
+	var patientUntil time.Time
+	for backoff, tries := (cluster.Backoff{Max: r.Options.WriteInterval}), 0; ; tries++ {
+		err := attempt(ctx, st)
 		if err == nil {
-			return r.awaitReady(ctx, st, unblock)
+			return nil
 		}
-		if !overtaken(st, err) {
+		answer := AnswerOf(err)
+		wantsPlace := answer.Objection == plan.Allocated || answer.Objection == plan.OverQuota || answer.Objection == plan.Denied
+		if wantsPlace && !time.Now().Before(patientUntil) {
+			freed, roomErr := r.makeRoom(ctx, st, answer)
+			// Another write of this deploy may be about to give the port up.
+			if freed || tries == 0 && answer.Objection == plan.Allocated {
+				patientUntil = time.Now().Add(settlingTime)
+			}
+			err = cmp.Or(roomErr, err)
+		}
+		if !overtaken(st, err) && (!wantsPlace || !time.Now().Before(patientUntil)) {
 			return err
 		}
-		st.Retrying(err)
-		if attempt > 0 {
+		st.note("retrying: " + err.Error())
+		if tries > 0 {
 			if err := backoff.Wait(ctx, 0); err != nil {
 				return err
 			}
 		}
-		if err := r.lookAgain(ctx, st); err != nil {
+		if err := lookAgain(ctx, st); err != nil {
 			return err
 		}
 	}
@@ -43,7 +61,8 @@ func (r *run) upsert(ctx context.Context, st *step, unblock func()) error {
 
 // overtaken reports whether a write failed because the cluster was not, or not yet, as the step assumed.
 func overtaken(st *step, err error) bool {
-	return cluster.IsConflict(err) || cluster.IsNotServed(err) || cluster.IsNotFound(err) && st.Op == plan.Update
+	// A replacement waits for a webhook that is starting, as any write does. Only its dry run gives up.
+	return cluster.IsConflict(err) || cluster.Says(err, "failed calling webhook") || cluster.IsNotServed(err) || cluster.IsNotFound(err) && st.Op == plan.Update
 }
 
 func (r *run) lookAgain(ctx context.Context, st *step) error {
@@ -106,10 +125,15 @@ func (r *run) write(ctx context.Context, st *step) error {
 	if err == nil {
 		err = r.send(ctx, st, st.Op, body)
 	}
-	if st.Op == plan.Update && strategy == bundle.FallbackOnReplace && apierrors.IsInvalid(err) && !cluster.IsDenied(err) {
+	if r.fallsBack(st.Change, err) {
 		return r.replace(ctx, st)
 	}
 	return err
+}
+
+func (r *run) fallsBack(c plan.Change, err error) bool {
+	objection := AnswerOf(err).Objection
+	return c.Op == plan.Update && r.Strategy(c) == bundle.FallbackOnReplace && (objection == plan.Invalid || objection == plan.Immutable)
 }
 
 func (r *run) send(ctx context.Context, st *step, op plan.Op, body object.Object) error {
@@ -119,10 +143,10 @@ func (r *run) send(ctx context.Context, st *step, op plan.Op, body object.Object
 	}
 	st.begin(verb)
 	stored, err := write(ctx, st.Ref.Type, body, r.writeOptions(st.Change))
+	r.journal.note(st.Change, op, stored, err, st.retried.Load())
 	if err != nil {
 		return err
 	}
-	r.journal.add(st.Change, op)
 	// Admission may have put secrets in it.
 	r.report.Saw(stored)
 	st.Change = r.Written(st.Change, stored)
@@ -136,38 +160,6 @@ func (r *run) writeOptions(c plan.Change) cluster.WriteOptions {
 		options.Manager = object.GuestFieldManager
 	}
 	return options
-}
-
-// replace deletes an object and makes it anew, unless it could not be made again or would take others with it.
-func (r *run) replace(ctx context.Context, st *step) error {
-	body, err := r.Replacement(ctx, st.Change)
-	if err != nil {
-		return err
-	}
-	dryRun := r.writeOptions(st.Change)
-	dryRun.DryRun = true
-	_, err = r.conn.Create(ctx, st.Ref.Type, body, dryRun)
-	// The old object may be all that takes up the name, a port or a quota.
-	if err != nil && !cluster.IsConflict(err) && !cluster.Says(err, "already allocated", "exceeded quota", "does not support dry run") {
-		return err
-	}
-	held, err := r.holdings(ctx, st)
-	if err = cmp.Or(err, r.MayReplace(st.Change, held)); err != nil {
-		return err
-	}
-	keepDependents := plan.KeepsDependents(st.Change)
-	if !keepDependents {
-		if err := r.disownClaims(ctx, st, held); err != nil {
-			return err
-		}
-	}
-	st.begin("replacing")
-	lingering, err := r.delete(ctx, st, keepDependents)
-	if err = cmp.Or(err, r.awaitGone(ctx, st, lingering)); err != nil {
-		return err
-	}
-	st.Live = nil
-	return r.send(ctx, st, plan.Create, body)
 }
 
 // correct mends the history that a write carried, in this run or in an earlier one.

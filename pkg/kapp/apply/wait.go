@@ -16,10 +16,6 @@ import (
 // longWait is how often a wait that goes on says why.
 const longWait = 10 * time.Second
 
-func (r *run) waits(obj object.Object) bool {
-	return !r.Options.NoWait && !obj.Annotations().Has(object.DisableWait)
-}
-
 // until waits on one object within kapp's timeout flags, and keeps saying what for. check returns "" when done.
 func (r *run) until(ctx context.Context, st *step, detail cluster.Detail, known object.Object, check func(cluster.Event) (string, error)) error {
 	ctx, cancel := limit(ctx, r.Options.WaitTimeout)
@@ -37,7 +33,7 @@ func (r *run) until(ctx context.Context, st *step, detail cluster.Detail, known 
 		st.note(what)
 		if time.Since(reported) > longWait {
 			reported = time.Now()
-			lines := append([]string{fmt.Sprintf("after %s, still %s", time.Since(start).Round(time.Second), what)}, r.explain(ctx, st)...)
+			lines := append([]string{fmt.Sprintf("after %s, still %s", time.Since(start).Round(time.Second), what)}, r.explain(ctx, st, false).Reasons...)
 			r.report.Progress(st.Change, strings.Join(lines, "\n      "))
 		}
 		return false, nil
@@ -53,7 +49,7 @@ func (r *run) settled(ctx context.Context, st *step) bool {
 	if corrections, _ := r.Corrections(ctx, st.Change); corrections != nil {
 		return false
 	}
-	if st.Live == nil || !r.waits(st.Manifest) {
+	if st.Live == nil || !r.Awaits(st.Manifest) {
 		return true
 	}
 	verdict, err := ready.Judge(ctx, r.Rules, ready.Subject{Live: st.Live, IgnoreFailingAPIs: r.Options.IgnoreFailingAPIs})
@@ -61,9 +57,11 @@ func (r *run) settled(ctx context.Context, st *step) bool {
 }
 
 func (r *run) awaitReady(ctx context.Context, st *step, unblock func()) error {
-	if st.Live == nil || !r.waits(st.Manifest) {
+	if st.Live == nil || !r.Awaits(st.Manifest) {
 		return nil
 	}
+	start := time.Now()
+	nextLook := firstLook
 	err := r.until(ctx, st, cluster.Whole, st.Live, func(event cluster.Event) (string, error) {
 		if event.Object != nil {
 			st.Live = event.Object
@@ -71,7 +69,7 @@ func (r *run) awaitReady(ctx context.Context, st *step, unblock func()) error {
 		if st.Entry.Expires = ready.Expires(st.Live); st.Entry.Expires {
 			return "", nil
 		}
-		verdict, err := r.judge(ctx, st)
+		verdict, err := r.judge(ctx, st, time.Since(start))
 		switch {
 		case err != nil, verdict.State == ready.Ready:
 			return "", err
@@ -85,6 +83,12 @@ func (r *run) awaitReady(ctx context.Context, st *step, unblock func()) error {
 		case verdict.Unblocks:
 			unblock()
 		}
+		if waited := time.Since(start); waited > nextLook && object.IsWorkload(st.Ref.GroupKind()) {
+			nextLook = waited + min(waited, longWait)
+			if err := r.lookAtPods(ctx, st); err != nil {
+				return "", err
+			}
+		}
 		return "waiting: " + verdict.Reason, nil
 	})
 	if err == nil {
@@ -93,8 +97,34 @@ func (r *run) awaitReady(ctx context.Context, st *step, unblock func()) error {
 	return err
 }
 
-func (r *run) judge(ctx context.Context, st *step) (_ ready.Verdict, err error) {
-	subject := ready.Subject{Live: st.Live, IgnoreFailingAPIs: r.Options.IgnoreFailingAPIs}
+// firstLook is how long a workload is waited for before its pods are looked at.
+const firstLook = time.Second
+
+// lookAtPods fails a workload whose pods are certain never to start, and makes room for those that lack it.
+func (r *run) lookAtPods(ctx context.Context, st *step) error {
+	explanation := r.explain(ctx, st, false)
+	if reason := ready.Hopeless(st.Live, explanation.Pods); reason != "" {
+		return errors.New(reason)
+	}
+	said := errors.New(strings.Join(explanation.Reasons, "\n"))
+	var err error
+	switch {
+	case cluster.Says(said, podSecurityRefusal):
+		// The event may be about an earlier template, or earlier rules.
+		objection := AnswerOf(r.tryPod(ctx, st.Live)).Objection
+		if objection == plan.PodSecurity || objection == plan.Unauthorized && st.earlier == nil {
+			return errors.New("its pods are refused by Pod Security")
+		}
+	case cluster.Says(said, quotaRefusal) && len(explanation.Pods) == 0:
+		_, err = r.makeRoom(ctx, st, plan.Answer{Objection: plan.OverQuota})
+	case cluster.Says(said, placeRefusals...):
+		_, err = r.makeRoom(ctx, st, plan.Answer{Objection: plan.Allocated})
+	}
+	return err
+}
+
+func (r *run) judge(ctx context.Context, st *step, waited time.Duration) (_ ready.Verdict, err error) {
+	subject := ready.Subject{Live: st.Live, Earlier: st.earlier, Waited: waited, IgnoreFailingAPIs: r.Options.IgnoreFailingAPIs}
 	if ready.NeedsReplicaSets(st.Live) {
 		if subject.ReplicaSets, err = r.cluster.Selected(ctx, st.Live, object.ReplicaSets); err != nil {
 			return ready.Verdict{}, err

@@ -72,6 +72,9 @@ func (c *Conn) Server() string {
 	return c.base.Scheme + "://" + c.base.Host + strings.TrimSuffix(c.base.Path, "/")
 }
 
+// Reached reports whether the server has ever answered.
+func (c *Conn) Reached() bool { return c.reached.Load() }
+
 // Observer hears what happens to the requests of one operation.
 type Observer interface {
 	// Retrying is told why a request is about to be sent again.

@@ -16,8 +16,18 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
-// Explain says why an object is not ready, from its conditions, pods and events. What cannot be read is left out.
-func (c *Cluster) Explain(ctx context.Context, live object.Object) []string {
+// Explanation is why an object is not ready.
+type Explanation struct {
+	Reasons []string
+	// Pods are a workload's unready pods.
+	Pods []object.Object
+}
+
+// logLines is how much of a container's log explains its failure.
+const logLines = 10
+
+// Explain reads an object's conditions, pods and events, and perhaps logs. What cannot be read is left out.
+func (c *Cluster) Explain(ctx context.Context, live object.Object, withLogs bool) Explanation {
 	ctx = cluster.Observe(ctx, nil)
 	reasons := ready.BadConditions(live)
 	if live.GroupKind() == object.Namespace {
@@ -25,15 +35,34 @@ func (c *Cluster) Explain(ctx context.Context, live object.Object) []string {
 	}
 	reasons = append(reasons, c.warningEvents(ctx, live)...)
 	pods, _ := c.Selected(ctx, live, object.Pods)
-	pods = slices.DeleteFunc(pods, func(pod object.Object) bool {
-		return pod.Condition("Ready").Text("status") == "True" || pod.Text("status", "phase") == "Succeeded"
+	pods = slices.DeleteFunc(pods, func(pod object.Object) bool { return !ready.IsUnready(pod) })
+	// The newest are those of the latest template.
+	slices.SortStableFunc(pods, func(a, b object.Object) int {
+		return cmp.Compare(b.Text("metadata", "creationTimestamp"), a.Text("metadata", "creationTimestamp"))
 	})
-	for _, pod := range pods[:min(len(pods), 2)] {
-		for _, reason := range slices.Concat(ready.PodReasons(pod), c.warningEvents(ctx, pod)) {
+	for i, pod := range pods[:min(len(pods), 2)] {
+		about := slices.Concat(ready.PodReasons(live, pod, withLogs), c.warningEvents(ctx, pod))
+		if withLogs && i == 0 {
+			about = append(about, c.lastLines(ctx, pod)...)
+		}
+		for _, reason := range about {
 			reasons = append(reasons, "pod "+pod.Name()+": "+reason)
 		}
 	}
-	return reasons
+	return Explanation{Reasons: reasons, Pods: pods}
+}
+
+func (c *Cluster) lastLines(ctx context.Context, pod object.Object) []string {
+	container, previous := ready.FailedContainer(pod)
+	if container == "" {
+		return nil
+	}
+	log, _ := c.Conn.Logs(ctx, pod.Namespace(), pod.Name(), container, previous, logLines)
+	if log = strings.TrimSpace(log); log == "" {
+		return nil
+	}
+	// One text, so that a secret of several lines is still recognised.
+	return []string{"the log of container " + container + " ends:\n" + log}
 }
 
 // Selected returns the objects of a type that a workload's selector picks. A Pod picks itself.

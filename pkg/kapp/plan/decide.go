@@ -82,6 +82,8 @@ func (cs *ChangeSet) operation(ctx context.Context, c *Change) (Op, error) {
 		return Create, nil
 	case c.Entry.Role == ledger.Guest:
 		return cs.guestOperation(ctx, c)
+	case cs.runsAgain(*c):
+		return Update, nil
 	case c.Before != nil && !c.sameRevision() && c.Entry.Reclaimed != "", !cs.sameManifest(c), cs.keyLost && c.Before != nil && cs.Strategy(*c) != bundle.AlwaysReplace:
 		return Update, nil
 	}
@@ -126,11 +128,19 @@ func (cs *ChangeSet) Strategy(c Change) bundle.UpdateStrategy {
 	if c.Entry.Role == ledger.Guest {
 		return ""
 	}
+	if cs.runsAgain(c) {
+		return bundle.AlwaysReplace
+	}
 	strategy := cs.Options.StrategyFor(c.Manifest)
 	if c.Live != nil && !cs.label.On(c.Live.Labels()) {
 		return cs.takingStrategy(c, strategy)
 	}
 	return strategy
+}
+
+// runsAgain reports whether the object is a Job or a Pod of the app's that failed earlier, and would fail this deploy too.
+func (cs *ChangeSet) runsAgain(c Change) bool {
+	return ready.HasFailed(c.Live) && cs.isOurs(c.Live) && cs.Awaits(c.Manifest) && cs.Options.StrategyFor(c.Manifest) != bundle.Skip
 }
 
 // renew stamps a manifest with kapp's renewal time, and reports whether that is a new one.

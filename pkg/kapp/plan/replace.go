@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -14,7 +15,7 @@ func (cs *ChangeSet) MayReplace(c Change, held Holdings) error {
 	case cs.ForceDestroy:
 	case HoldsData(kind):
 		reason = "its data would be lost"
-	case isKept(c.Live) || isKept(c.Manifest):
+	case (isKept(c.Live) || isKept(c.Manifest)) && !ready.HasFailed(c.Live):
 		reason = "it is marked to be kept"
 	case kind == object.Namespace:
 		reason = "all that is in it would go too"

@@ -92,9 +92,14 @@ type WaitFor struct {
 	ready.Goal
 }
 
+// Matches reports whether the rule is for an object. Without a kind, it is for custom resources.
+func (w WaitFor) Matches(id object.ID) bool {
+	return w.Selector.Matches(id) && (w.Kind != "" || !object.BuiltIn(id.GroupKind))
+}
+
 // Check reports a rule that can never apply. One with a name may be for an object that a controller makes.
 func (w WaitFor) Check(b *bundle.Bundle) error {
-	if w.Name == "" && !slices.ContainsFunc(b.Items, func(item *bundle.Item) bool { return w.Matches(item.ID) }) {
+	if w.Kind != "" && w.Name == "" && !slices.ContainsFunc(b.Items, func(item *bundle.Item) bool { return w.Matches(item.ID) }) {
 		return fmt.Errorf("wait_for %s matches no object of the app; to wait for another object, give its name", w.Selector)
 	}
 	return nil

@@ -10,7 +10,8 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
-// Goal is readiness beyond the rule for an object's kind. It has either a Condition or a Path.
+// Goal is readiness beyond the rule for an object's kind. It has a Condition, a Path, or neither for
+// kstatus' conventions.
 type Goal struct {
 	Condition string
 	Path      fieldpath.Path
@@ -20,7 +21,24 @@ type Goal struct {
 }
 
 // Judge says whether the object has reached the goal.
-func (g Goal) Judge(live object.Object) Verdict {
+func (g Goal) Judge(s Subject) Verdict {
+	verdict := g.judge(s)
+	stalled := s.Live.Condition("Stalled")
+	current := !isBehind(s.Live, s.Live.Map("status")) && !isBehind(s.Live, stalled)
+	if verdict.State == Waiting && stalled.Text("status") == "True" && current && (!s.isOld("Stalled") || s.Waited > oldFailureGrace) {
+		return Verdict{State: Failed, Reason: joinWords("it is stalled", stalled.Text("reason"), stalled.Text("message"))}
+	}
+	return verdict
+}
+
+// IsConventional reports whether the goal is to be ready by kstatus' conventions.
+func (g Goal) IsConventional() bool { return g.Condition == "" && g.Path == nil }
+
+func (g Goal) judge(s Subject) Verdict {
+	if g.IsConventional() {
+		return byConventions(s)
+	}
+	live := s.Live
 	condition := live.Condition(g.Condition)
 	if isBehind(live, live.Map("status")) || isBehind(live, condition) {
 		return unobserved(live)

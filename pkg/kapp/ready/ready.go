@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
+	"time"
 
 	ctlconf "carvel.dev/kapp/pkg/kapp/config"
 
@@ -41,6 +43,14 @@ func waitingf(format string, args ...any) Verdict {
 // Subject is an object to judge, with all else that the verdict may depend on.
 type Subject struct {
 	Live object.Object
+	// Earlier is the object as it was before this apply, and Waited the time since. A failure that it already
+	// had is not this apply's, whose other objects may have removed the cause.
+	Earlier object.Object
+	Waited  time.Duration
+	// ToCompletion asks of a Pod that it ends.
+	ToCompletion bool
+	// Reports means that a controller is expected to give the object a status.
+	Reports bool
 	// ReplicaSets are a Deployment's own, if NeedsReplicaSets says so.
 	ReplicaSets []object.Object
 	// IgnoreFailingAPIs takes an APIService for ready although its server does not answer.
@@ -54,18 +64,45 @@ func Judge(ctx context.Context, r *rules.Rules, s Subject) (Verdict, error) {
 	if rollout, rolls := rollouts[s.Live.GroupKind()]; rolls && !s.Live.Terminating() && !hasWaitRule(r, s.Live) {
 		return rollout(s), nil
 	}
+	if s.Live.GroupKind() == object.Job && s.Live.Get("spec", "suspend") == true {
+		return done, nil
+	}
 	state, err := r.Ready(ctx, s.Live, s.IgnoreFailingAPIs, nil)
 	switch {
 	case err != nil:
 		return Verdict{}, err
+	case state.TerminallyFailed() && s.isUnchanged() && s.Waited < oldFailureGrace && !HasFailed(s.Live):
+		return waitingf("it failed before this apply: %s", state.Message), nil
 	case state.TerminallyFailed():
 		return Verdict{State: Failed, Reason: cmp.Or(state.Message, "it failed")}, nil
 	case !state.Done:
 		return Verdict{Reason: cmp.Or(state.Message, "it is not ready"), Unblocks: state.UnblockChanges}, nil
+	case s.Live.GroupKind() == object.Pod && s.ToCompletion && s.Live.Text("status", "phase") != "Succeeded":
+		return waitingf("it has not ended"), nil
 	case s.Live.GroupKind() == object.Pod && isBehind(s.Live, s.Live.Map("status")):
 		return unobserved(s.Live), nil
 	}
 	return done, nil
+}
+
+// oldFailureGrace is how long a controller has to look again at an object that it had given up on.
+const oldFailureGrace = 10 * time.Minute
+
+// isUnchanged reports whether the object's conditions are still those that it had before this apply.
+func (s Subject) isUnchanged() bool {
+	earlier := s.Earlier.Get("status", "conditions")
+	return s.Earlier.UID() == s.Live.UID() && earlier != nil && reflect.DeepEqual(earlier, s.Live.Get("status", "conditions"))
+}
+
+// isOld reports whether a condition is just as it was before this apply.
+func (s Subject) isOld(condition string) bool {
+	return s.Earlier != nil && reflect.DeepEqual(s.Earlier.Condition(condition), s.Live.Condition(condition))
+}
+
+// HasFailed reports whether the object is a Job or a Pod that has ended in failure, which nothing undoes.
+func HasFailed(live object.Object) bool {
+	return live.GroupKind() == object.Job && live.Condition("Failed").Text("status") == "True" ||
+		live.GroupKind() == object.Pod && live.Text("status", "phase") == "Failed"
 }
 
 func hasWaitRule(r *rules.Rules, live object.Object) bool {

@@ -3,6 +3,7 @@ package ready
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -65,10 +66,13 @@ func replicaSet(s Subject) Verdict { return replicas(s.Live, 0) }
 
 func deployment(s Subject) Verdict {
 	progressing, failure := s.Live.Condition("Progressing"), s.Live.Condition("ReplicaFailure")
+	deadline := time.Duration(count(s.Live, "spec", "progressDeadlineSeconds")) * time.Second
+	// The controller keeps an old verdict until a pod makes progress, so this apply counts a deadline of its own.
+	afresh := s.isOld("Progressing") && s.Waited < max(deadline, time.Minute)
 	switch {
 	case s.Live.Get("spec", "paused") == true:
 		return done
-	case progressing.Text("status") == "False":
+	case progressing.Text("status") == "False" && !afresh:
 		return Verdict{State: Failed, Reason: "it is not progressing: " + progressing.Text("reason") + ": " + progressing.Text("message")}
 	case failure.Text("status") == "True":
 		return waitingf("its pods cannot be made: %s", failure.Text("message"))

@@ -24,8 +24,16 @@ type Task struct {
 	// Stage adds an order of the provider's own: a task follows those of lower stages, among deletes or
 	// among the rest. It outranks kapp's optional rules and yields to the app's. Stage 0 is outside it.
 	Stage int
-	// Run makes the change and waits for it. It may call unblock to let dependants start early.
-	Run func(ctx context.Context, unblock func()) error
+	// Run makes the change and waits for it.
+	Run func(context.Context, Position) error
+}
+
+// Position is what a running task knows of its place in the order.
+type Position struct {
+	// Unblock lets the tasks that follow start before this one has ended.
+	Unblock func()
+	// BeforeWrite says that the app's rules put a task that is no delete after this one.
+	BeforeWrite bool
 }
 
 // Graph is an order of tasks. Tasks that kapp's rules cannot tell apart share a node, because kapp's
@@ -37,6 +45,8 @@ type Graph struct {
 type node struct {
 	tasks   []Task
 	waitsOn []*node
+	// beforeWrite says that a node of upserts waits on this one, directly or not.
+	beforeWrite bool
 }
 
 type change struct {
@@ -96,7 +106,21 @@ func Order(tasks []Task, r *rules.Rules) (*Graph, error) {
 			nodeOf(c).waitsOn = append(nodeOf(c).waitsOn, nodeOf(earlier))
 		}
 	}
+	for _, n := range g.nodes {
+		if !n.tasks[0].Delete {
+			n.markPrerequisites()
+		}
+	}
 	return g, nil
+}
+
+func (n *node) markPrerequisites() {
+	for _, earlier := range n.waitsOn {
+		if !earlier.beforeWrite {
+			earlier.beforeWrite = true
+			earlier.markPrerequisites()
+		}
+	}
 }
 
 // lookOf returns all that can matter to a task's order. kapp's default rules use the name only of

@@ -64,7 +64,7 @@ func (r *run) start(ctx context.Context, n *node) {
 			unblock := sync.OnceFunc(func() { r.finish(ctx, n) })
 			err := ctx.Err()
 			if err == nil {
-				err = parallel.Safely(func() error { return task.Run(ctx, unblock) })
+				err = parallel.Safely(func() error { return task.Run(ctx, Position{Unblock: unblock, BeforeWrite: n.beforeWrite}) })
 			}
 			if err != nil {
 				r.fail(ctx, err)

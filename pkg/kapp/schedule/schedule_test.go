@@ -92,7 +92,7 @@ func TestTasksStartWhenKappsGraphAllows(t *testing.T) {
 		for i := range tasks {
 			tasks[i] = randomTask(t, i)
 			takes := time.Duration(rapid.IntRange(1, 50).Draw(t, "seconds")) * time.Second
-			tasks[i].Run = func(context.Context, func()) error {
+			tasks[i].Run = func(context.Context, schedule.Position) error {
 				started[i] = time.Since(begin)
 				time.Sleep(takes)
 				ended[i] = time.Since(begin)
@@ -131,12 +131,12 @@ type journal struct {
 	names []string
 }
 
-func (j *journal) task(name string, stage int, run func(ctx context.Context, unblock func()) error) schedule.Task {
+func (j *journal) task(name string, stage int, run func(ctx context.Context, at schedule.Position) error) schedule.Task {
 	return schedule.Task{
 		Object: object.Object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": name, "namespace": "home"}},
 		Stage:  stage,
-		Run: func(ctx context.Context, unblock func()) error {
-			err := run(ctx, unblock)
+		Run: func(ctx context.Context, at schedule.Position) error {
+			err := run(ctx, at)
 			j.mu.Lock()
 			defer j.mu.Unlock()
 			j.names = append(j.names, name)
@@ -145,10 +145,10 @@ func (j *journal) task(name string, stage int, run func(ctx context.Context, unb
 	}
 }
 
-func succeed(context.Context, func()) error { return nil }
+func succeed(context.Context, schedule.Position) error { return nil }
 
 // lingering takes a while to notice that the run has ended.
-func lingering(ctx context.Context, _ func()) error {
+func lingering(ctx context.Context, _ schedule.Position) error {
 	time.Sleep(time.Minute)
 	return ctx.Err()
 }
@@ -160,8 +160,8 @@ func TestRunJoinsItsTasksAndStartsNoMoreAfterAFailure(t *testing.T) {
 			var seen error
 			refused := errors.New("refused")
 			graph, err := order(t,
-				j.task("failing", 1, func(context.Context, func()) error { time.Sleep(time.Second); return refused }),
-				j.task("slow", 1, func(ctx context.Context, unblock func()) error { seen = lingering(ctx, unblock); return seen }),
+				j.task("failing", 1, func(context.Context, schedule.Position) error { time.Sleep(time.Second); return refused }),
+				j.task("slow", 1, func(ctx context.Context, at schedule.Position) error { seen = lingering(ctx, at); return seen }),
 				j.task("later", 2, succeed),
 			)
 			require.NoError(t, err)
@@ -179,7 +179,7 @@ func TestRunJoinsItsTasksAndStartsNoMoreAfterAFailure(t *testing.T) {
 func TestRunStartsNothingOnceItsContextHasEnded(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var j journal
-	graph, err := order(t, j.task("first", 1, func(context.Context, func()) error { cancel(); return nil }), j.task("later", 2, succeed))
+	graph, err := order(t, j.task("first", 1, func(context.Context, schedule.Position) error { cancel(); return nil }), j.task("later", 2, succeed))
 	require.NoError(t, err)
 	require.ErrorIs(t, graph.Run(ctx, stopEarly), context.Canceled)
 	assert.Equal(t, []string{"first"}, j.names)
@@ -189,7 +189,11 @@ func TestUnblockStartsDependantsEarlyAndOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var j journal
 		graph, err := order(t,
-			j.task("slow", 1, func(ctx context.Context, unblock func()) error { unblock(); unblock(); return lingering(ctx, unblock) }),
+			j.task("slow", 1, func(ctx context.Context, at schedule.Position) error {
+				at.Unblock()
+				at.Unblock()
+				return lingering(ctx, unblock)
+			}),
 			j.task("later", 2, succeed),
 		)
 		require.NoError(t, err)
@@ -200,7 +204,7 @@ func TestUnblockStartsDependantsEarlyAndOnce(t *testing.T) {
 
 func TestAPanicInATaskIsAnError(t *testing.T) {
 	var j journal
-	graph, err := order(t, j.task("a", 0, func(context.Context, func()) error { panic("bad matcher") }))
+	graph, err := order(t, j.task("a", 0, func(context.Context, schedule.Position) error { panic("bad matcher") }))
 	require.NoError(t, err)
 	assert.ErrorContains(t, graph.Run(t.Context(), stopEarly), "bad matcher")
 }

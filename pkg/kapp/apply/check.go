@@ -1,0 +1,229 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
+)
+
+// dryRunTime bounds a dry run's wait for a webhook that does not answer.
+const dryRunTime = 5 * time.Second
+
+// Finding is what a check expects of one change.
+type Finding struct {
+	*plan.ObjectError
+	Outlook plan.Outlook
+}
+
+// Accepted remembers the dry runs that the server passed. Terraform plans a resource again just before it applies it,
+// and the apply need not ask the same twice.
+type Accepted struct{ trials sync.Map }
+
+// trial is a manifest of one loaded bundle against one state of its object.
+type trial struct {
+	item            *bundle.Item
+	resourceVersion string
+}
+
+// check is the dry run of a ChangeSet.
+type check struct {
+	*run
+	*plan.Checker
+	// forPlan also asks what only a plan has use for, as an apply says it when it happens.
+	forPlan bool
+}
+
+// Check tries every write as a dry run, and stores nothing. For a plan it also warns of what will be replaced or
+// left in place, and of deprecated APIs.
+func Check(ctx context.Context, env Env, cs *plan.ChangeSet, forPlan bool) ([]Finding, error) {
+	k := &check{run: newRun(env, cs), Checker: cs.Checker(), forPlan: forPlan}
+	changes := slices.DeleteFunc(slices.Clone(cs.Upserts), func(c plan.Change) bool { return !k.Checkable(c) })
+	if forPlan {
+		changes = append(changes, cs.Removals...)
+	}
+	return parallel.Collect(ctx, changes, func(ctx context.Context, c plan.Change) ([]Finding, error) {
+		if c.Item == nil {
+			return nil, k.removal(ctx, c)
+		}
+		key := trial{c.Item, c.Live.ResourceVersion()}
+		if _, passed := env.Accepted.trials.LoadAndDelete(key); passed && !forPlan {
+			return nil, nil
+		}
+		findings, conclusive, err := k.upsert(cluster.Observe(ctx, serverWarnings{k, c}), c)
+		if conclusive && len(findings) == 0 && forPlan {
+			env.Accepted.trials.Store(key, true)
+		}
+		return findings, cmp.Or(ctx.Err(), err)
+	})
+}
+
+func (k *check) removal(ctx context.Context, c plan.Change) error {
+	if c.Op == plan.Delete {
+		held, err := k.holdings(ctx, c)
+		if err != nil {
+			return err
+		}
+		held.WantedBy = ""
+		c.Reason = k.Spare(c, held)
+	} else if c.Reason == "" {
+		c.Reason = "it is marked to be kept"
+	}
+	// The plan names volumes without asking the cluster, unless the manifests are write-only.
+	if !plan.HoldsData(c.Ref.GroupKind()) || k.WriteOnly {
+		k.warnLeft("Will be left in place", c)
+	}
+	return nil
+}
+
+// upsert tries a write, and a pod of it. conclusive says that the server judged both.
+func (k *check) upsert(ctx context.Context, c plan.Change) (findings []Finding, conclusive bool, _ error) {
+	body, err := k.Body(ctx, c)
+	if err != nil {
+		return nil, false, &plan.ObjectError{Change: c, Err: err}
+	}
+	var refusal, podRefusal error
+	err = parallel.Do(ctx,
+		func(ctx context.Context) error {
+			refusal = k.write(ctx, c, body)
+			return nil
+		},
+		func(ctx context.Context) error {
+			if c.Op == plan.Create || len(fieldpath.Changed(body.PodTemplate().Get("spec"), c.Live.PodTemplate().Get("spec"))) > 0 {
+				podRefusal = k.tryPod(ctx, body)
+			}
+			return nil
+		})
+	if _, refused := errors.AsType[*plan.RefusalError](refusal); refused {
+		return []Finding{{&plan.ObjectError{Change: c, Err: refusal}, plan.Foreseen}}, true, err
+	}
+	findings = k.judge(c, refusal, plan.Certain)
+	switch AnswerOf(podRefusal).Objection {
+	case plan.PodSecurity:
+		findings = append(findings, k.judge(c, fmt.Errorf("its pods would be refused: %w", podRefusal), plan.Foreseen)...)
+	case plan.Denied:
+		// A policy may treat the controller that makes the pods otherwise than this user.
+		findings = append(findings, k.judge(c, fmt.Errorf("its pods may be refused: %w", podRefusal), plan.Possible)...)
+	default:
+	}
+	return findings, refusal == nil, err
+}
+
+func (k *check) judge(c plan.Change, refusal error, atMost plan.Outlook) []Finding {
+	answer := AnswerOf(refusal)
+	outlook := min(k.Foresee(c, answer), atMost)
+	// Credentials that only read are common in a plan.
+	if outlook == plan.Explained || k.forPlan && answer.Objection == plan.Unauthorized {
+		return nil
+	}
+	return []Finding{{&plan.ObjectError{Change: c, Err: refusal}, outlook}}
+}
+
+// write returns the error that a change's write would end in, by its strategy.
+func (k *check) write(ctx context.Context, c plan.Change, body object.Object) error {
+	var err error
+	switch {
+	case c.Op == plan.Create:
+		return k.create(ctx, c, body)
+	case k.Strategy(c) != bundle.AlwaysReplace:
+		// A controller's write since the observation would be a conflict, which says nothing.
+		for range 3 {
+			if _, err = k.conn.Update(ctx, c.Ref.Type, body, k.dryRun(c)); !cluster.IsConflict(err) {
+				break
+			}
+			live, getErr := k.conn.Get(ctx, c.Ref, cluster.MetadataOnly)
+			if live == nil {
+				return getErr
+			}
+			body.Map("metadata")["resourceVersion"] = live.ResourceVersion()
+		}
+		if !k.fallsBack(c, err) {
+			return err
+		}
+	}
+	if _, _, err := k.prepareReplacement(ctx, c); err != nil {
+		return err
+	}
+	if k.forPlan {
+		k.report.Warn("Will be deleted and made anew", c, "")
+	}
+	return nil
+}
+
+// create tries an object whose namespace is yet to be made in another, where only its validity counts.
+func (k *check) create(ctx context.Context, c plan.Change, body object.Object) error {
+	_, err := k.conn.Create(ctx, c.Ref.Type, body, k.dryRun(c))
+	if !IsMissingNamespace(err) {
+		return err
+	}
+	elsewhere := body.Copy()
+	elsewhere.Map("metadata")["namespace"] = metav1.NamespaceDefault
+	_, refusal := k.conn.Create(cluster.Observe(ctx, nil), c.Ref.Type, elsewhere, k.dryRun(c))
+	if objection := AnswerOf(refusal).Objection; objection == plan.Invalid || objection == plan.UnknownField {
+		return refusal
+	}
+	if k.NamespaceChanges(c) || k.CreateNamespace {
+		return nil
+	}
+	return err
+}
+
+// IsMissingNamespace reports whether a write failed because its namespace does not exist.
+func IsMissingNamespace(err error) bool {
+	return cluster.IsNotFound(err) && strings.HasPrefix(err.Error(), "namespaces ")
+}
+
+func (r *run) dryRun(c plan.Change) cluster.WriteOptions {
+	options := r.writeOptions(c)
+	options.DryRun, options.Timeout = true, dryRunTime
+	return options
+}
+
+// tryPod returns the error with which the server would refuse a workload's pods.
+func (r *run) tryPod(ctx context.Context, workload object.Object) error {
+	pod := plan.TrialPod(workload)
+	if pod == nil {
+		return nil
+	}
+	options := cluster.WriteOptions{DryRun: true, Timeout: dryRunTime, AllowUnknownFields: true}
+	ctx = cluster.Observe(ctx, nil)
+	_, err := r.conn.Create(ctx, object.Pods, pod, options)
+	if cluster.Says(err, "error looking up service account") {
+		// The account is looked up before Pod Security is, and may be among the manifests.
+		delete(pod.Map("spec"), "serviceAccountName")
+		delete(pod.Map("spec"), "serviceAccount")
+		if _, err = r.conn.Create(ctx, object.Pods, pod, options); AnswerOf(err).Objection != plan.PodSecurity {
+			return nil
+		}
+	}
+	return err
+}
+
+// serverWarnings passes on those warnings of a dry run that a reviewer can act on. The apply shows them all.
+type serverWarnings struct {
+	*check
+	change plan.Change
+}
+
+func (serverWarnings) Retrying(error) {}
+
+func (w serverWarnings) ServerWarning(text string) {
+	security := strings.Contains(text, "PodSecurity") && !w.NamespaceChanges(w.change)
+	matters := strings.Contains(text, "is deprecated") || strings.HasPrefix(text, "unknown field") || strings.HasPrefix(text, "Validation failed")
+	if w.forPlan && (security || matters) {
+		w.report.Warn(serverWarningSummary, w.change, text)
+	}
+}

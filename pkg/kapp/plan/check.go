@@ -1,0 +1,219 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// Objection is a kind of reason for which the server does not accept a write.
+type Objection int
+
+// The objections.
+const (
+	// Inconclusive covers success, and each failure that says nothing of the object, such as a webhook that is down.
+	Inconclusive Objection = iota
+	Invalid
+	Immutable
+	UnknownField
+	// Denied is the word of an admission webhook or policy.
+	Denied
+	PodSecurity
+	// Unauthorized means that the user may not make the write.
+	Unauthorized
+	OverQuota
+	// Allocated means that another object has the port or the address.
+	Allocated
+)
+
+// Answer is what the server said to a write, or to a dry run of it.
+type Answer struct {
+	Objection Objection
+	Text      string
+}
+
+// Outlook is how sure it is that a write which failed as a dry run will fail for real.
+type Outlook int
+
+// The outlooks, by rising certainty.
+const (
+	// Explained means that this very deploy removes the cause, or that there is none.
+	Explained Outlook = iota
+	// Possible means that this deploy may remove the cause. It is a warning in a plan.
+	Possible
+	// Foreseen means that only something else in the same run could. It is a warning in a plan, and stops an apply.
+	Foreseen
+	// Certain is an error in a plan too.
+	Certain
+)
+
+// Checker judges dry runs by what else a change set does.
+type Checker struct {
+	cs *ChangeSet
+	// changing holds what is created, updated or removed, and ours all that the manifests have.
+	changing, ours map[object.ID]bool
+	// rules, access, quotas and services say that admission, RBAC, a quota or a Service's ports may change.
+	rules, access, quotas, services bool
+}
+
+// Checker returns the judge of this change set's dry runs.
+func (cs *ChangeSet) Checker() *Checker {
+	k := &Checker{cs: cs, changing: map[object.ID]bool{}, ours: map[object.ID]bool{}, quotas: len(cs.Removals) > 0}
+	var hasWebhook, rollsOut bool
+	for _, c := range slices.Concat(cs.Upserts, cs.Removals) {
+		kind := c.Ref.GroupKind()
+		admission := kind.Group == "admissionregistration.k8s.io"
+		k.ours[c.Ref.ID()], hasWebhook = true, hasWebhook || admission
+		if c.Op == Skip || c.Op == Keep {
+			continue
+		}
+		k.changing[c.Ref.ID()] = true
+		rollsOut = rollsOut || object.Rolls(kind)
+		// Policy engines keep their rules in custom kinds that have no namespace.
+		k.rules = k.rules || admission || !object.BuiltIn(kind) && (!c.Ref.Namespaced || strings.Contains(kind.Kind, "Policy"))
+		k.access = k.access || kind.Group == "rbac.authorization.k8s.io"
+		k.quotas = k.quotas || kind.Kind == "ResourceQuota"
+		k.services = k.services || kind == object.Service && c.Live != nil && c.Op != Update
+	}
+	k.rules = k.rules || hasWebhook && rollsOut
+	return k
+}
+
+// Checkable reports whether a dry run of a change, made before anything is written, says anything of its fate.
+func (k *Checker) Checkable(c Change) bool {
+	writes := c.Op == Create && c.Live == nil || c.Op == Update && k.cs.Strategy(c) != bundle.Skip
+	_, served := k.cs.snapshot.Catalog.Exact(c.Ref.GVK())
+	return writes && served && !k.changing[crdOf(c)]
+}
+
+func crdOf(c Change) object.ID { return object.CRDs.Ref("", c.Ref.CRDName()).ID() }
+
+// NamespaceChanges reports whether the object's Namespace, whose labels steer admission, is written by this deploy.
+func (k *Checker) NamespaceChanges(c Change) bool {
+	return k.changing[object.Namespaces.Ref("", c.Ref.Namespace).ID()]
+}
+
+// Foresee judges the answer to a dry run of a change.
+func (k *Checker) Foresee(c Change, answer Answer) Outlook {
+	builtIn := object.BuiltIn(c.Ref.GroupKind())
+	switch answer.Objection {
+	case Inconclusive:
+		return Explained
+	case Immutable:
+		// The resource may be about to be replaced.
+		return Foreseen
+	case Invalid, UnknownField:
+		// A cluster that is upgraded in the same run knows more fields and values.
+		newer := answer.Objection == UnknownField || strings.Contains(answer.Text, "Unsupported value")
+		if builtIn && !newer || !builtIn && k.ours[crdOf(c)] {
+			return Certain
+		}
+		return k.unless(c, false)
+	case Denied:
+		if k.NamespaceChanges(c) || k.namesAnother(c, answer) {
+			return Explained
+		}
+		return k.unless(c, k.rules)
+	case PodSecurity:
+		if k.NamespaceChanges(c) {
+			return Explained
+		}
+		return k.unless(c, !k.cs.awaitsPods(c))
+	case Unauthorized:
+		return k.unless(c, k.access)
+	case OverQuota:
+		if k.quotas {
+			return Explained
+		}
+		// What pods that are ending use is soon free again.
+		return Possible
+	case Allocated:
+		if k.services || k.yieldsPlace(c) {
+			return Explained
+		}
+	}
+	return k.unless(c, false)
+}
+
+// unless returns Foreseen, unless the deploy may remove the cause in a known way, or by the app's own order.
+func (k *Checker) unless(c Change, mayBeRemoved bool) Outlook {
+	ordered := len(k.cs.Rules.Own().ChangeRuleBindings()) > 0 || hasChangeRules(c.Manifest)
+	if mayBeRemoved || ordered || c.Stage > 1 {
+		return Possible
+	}
+	return Foreseen
+}
+
+func hasChangeRules(manifest object.Object) bool {
+	for key := range manifest.Annotations() {
+		if strings.HasPrefix(key, "kapp.k14s.io/change-") {
+			return true
+		}
+	}
+	return false
+}
+
+// namesAnother reports whether a denial is about another object that this deploy changes: one that is yet to be
+// made, or one that is in the way.
+func (k *Checker) namesAnother(c Change, answer Answer) bool {
+	words := wordsOf(answer.Text)
+	for id := range k.changing {
+		// A namesake is told by its kind, as the denial may just name the object itself.
+		if id != c.Ref.ID() && words[id.Name] && (id.Name != c.Ref.Name || words[strings.ToLower(id.Kind)] && strings.Contains(answer.Text, "not ")) {
+			return true
+		}
+	}
+	return false
+}
+
+func wordsOf(text string) map[string]bool {
+	words := map[string]bool{}
+	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\n\"'`/:,;()[]{}=", r) }) {
+		words[strings.TrimSuffix(word, ".")] = true
+	}
+	return words
+}
+
+// yieldsPlace reports whether a Service that this deploy updates has a port or an address that a change wants.
+func (k *Checker) yieldsPlace(c Change) bool {
+	return slices.ContainsFunc(k.cs.Upserts, func(other Change) bool {
+		return other.Op == Update && other.Ref != c.Ref && sharesPlace(c.Manifest, other.Live)
+	})
+}
+
+// awaitsPods reports whether the deploy could not succeed if a change's pods were refused.
+func (cs *ChangeSet) awaitsPods(c Change) bool {
+	spec := c.Manifest.Map("spec")
+	idle := spec["replicas"] == int64(0) || spec["suspend"] == true || spec["paused"] == true || c.Ref.GroupKind() == object.CronJob
+	return c.Ref.GroupKind() == object.Pod || cs.Awaits(c.Manifest) && !idle
+}
+
+// Awaits reports whether an apply waits for the object.
+func (cs *ChangeSet) Awaits(obj object.Object) bool {
+	return !cs.Options.NoWait && !obj.Annotations().Has(object.DisableWait)
+}
+
+// TrialPod returns a pod such as a workload's controller would make, or nil.
+func TrialPod(workload object.Object) object.Object {
+	template := workload.PodTemplate()
+	if template == nil || workload.GroupKind() == object.Pod {
+		return nil
+	}
+	pod := template.Copy()
+	pod["apiVersion"], pod["kind"] = "v1", object.Pod.Kind
+	metadata := pod.Ensure("metadata")
+	delete(metadata, "name")
+	metadata["namespace"], metadata["generateName"] = workload.Namespace(), workload.Name()+"-"
+	// Policies against bare pods look for an owner.
+	metadata["ownerReferences"] = []any{map[string]any{
+		"apiVersion": workload.APIVersion(), "kind": workload.Kind(), "name": workload.Name(), "uid": cmp.Or(workload.UID(), "0"), "controller": true,
+	}}
+	for _, claim := range workload.Maps("spec", "volumeClaimTemplates") {
+		volumes, _ := pod.Get("spec", "volumes").([]any)
+		pod.Ensure("spec")["volumes"] = append(volumes, map[string]any{"name": claim.Name(), "persistentVolumeClaim": map[string]any{"claimName": claim.Name()}})
+	}
+	return pod
+}
