@@ -105,6 +105,7 @@ resource "terraform_data" "file" {
 
 // The model is what each object's data must be: the manifest's keys, and those that a controller added.
 func TestKappConvergesAfterRandomEdits(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			a := newApp(t)

@@ -33,6 +33,7 @@ func TestKappSeesNoDriftInWhatTheServerNormalises(t *testing.T) {
 }
 
 func TestKappNamesAndRepairsDrift(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name string
 		edit []string

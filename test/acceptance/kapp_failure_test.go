@@ -118,6 +118,7 @@ func TestKappNamesWhatHoldsATerminatingNamespace(t *testing.T) {
 }
 
 func TestKappSurvivesAReplaceThatCreatesFirst(t *testing.T) {
+	t.Parallel()
 	for _, arguments := range []string{"", "adopt = true"} {
 		t.Run(arguments, func(t *testing.T) {
 			a := newApp(t, configMap("settings", "a: one"))

@@ -77,6 +77,7 @@ func faultSeeds(t *testing.T) uint64 {
 }
 
 func TestKappConvergesAfterFaults(t *testing.T) {
+	t.Parallel()
 	for seed := range faultSeeds(t) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			manifests := func(value, renamed string) []string {

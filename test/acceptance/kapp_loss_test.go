@@ -32,6 +32,7 @@ func (a *app) uids(kinds string) string {
 }
 
 func TestKappRefusesTheSameConfigurationFromAnEmptyState(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"app", "label:part=one"} {
 		t.Run(name, func(t *testing.T) {
 			a := newApp(t)
@@ -67,6 +68,7 @@ func TestKappDeletesNothingInACreate(t *testing.T) {
 }
 
 func TestKappNeverReachesTheOriginalOfARestoredCopy(t *testing.T) {
+	t.Parallel()
 	for _, how := range []string{"adopt", "import", "import and apply"} {
 		t.Run(how, func(t *testing.T) {
 			manifests := []string{deployment("web", "", ""), service("web", ""), configMap("settings", "")}

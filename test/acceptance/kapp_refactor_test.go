@@ -50,6 +50,7 @@ func TestKappRenamesAnAppInPlace(t *testing.T) {
 }
 
 func TestKappMovesObjectsBetweenApps(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ giver, taker string }{
 		"the taker goes first": {giver: "depends_on = [carvel_kapp.b]"},
 		"both go together":     {},

@@ -173,6 +173,7 @@ func TestKappWaitsAfreshForADeploymentThatHadFailed(t *testing.T) {
 }
 
 func TestKappFailsAtOnceWhenThatIsCertain(t *testing.T) {
+	t.Parallel()
 	t.Run("Pod Security in a new namespace", func(t *testing.T) {
 		a := newApp(t, withMetadata(namespace("NS-strict"), "labels: {pod-security.kubernetes.io/enforce: restricted}"),
 			withMetadata(workload("StatefulSet", "db", "", ""), "namespace: NS-strict"))
@@ -180,6 +181,7 @@ func TestKappFailsAtOnceWhenThatIsCertain(t *testing.T) {
 	})
 	t.Run("an invalid image, and then its pod", func(t *testing.T) {
 		a := newApp(t, workload("StatefulSet", "db", "", "image: "+cluster.ImageInvalid+","))
+		a.configure(`timeouts { create = "30s" }`)
 		assert.Contains(t, a.failApply(), "the image name of its container main is not valid")
 		a.manifests(workload("StatefulSet", "db", "", ""))
 		assert.Contains(t, a.failApply(), "kubectl delete pod -n "+a.ns+" db-0")
@@ -250,6 +252,7 @@ func TestKappRollsBackAFailedUpdate(t *testing.T) {
 
 // The second release always fails, at its last object, while requests fail at random all the way through.
 func TestKappRollsBackThroughFaults(t *testing.T) {
+	t.Parallel()
 	for seed := range faultSeeds(t) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			manifests := func(value string, more ...string) []string {

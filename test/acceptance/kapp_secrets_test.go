@@ -50,6 +50,7 @@ func ledgerText(t *testing.T, state string) string {
 }
 
 func TestKappNeverPrintsASecret(t *testing.T) {
+	t.Parallel()
 	manifests := func(version, secretType string) []string {
 		value := canary + version
 		return []string{

@@ -44,6 +44,7 @@ func TestKappPlanFindsInvalidManifestsWithNoCluster(t *testing.T) {
 }
 
 func TestKappValidatesOnlyWhatChanges(t *testing.T) {
+	t.Parallel()
 	misspelt := func(name, value string) string {
 		return strings.Replace(configMap(name, "a: "+value), " data:", " immutible: false, data:", 1)
 	}
