@@ -78,10 +78,15 @@ func readAll[T any](ctx context.Context, files []source.File, convert func(*read
 
 func unique(objects []Object) ([]Object, error) {
 	var errs []error
-	seen := make(map[object.ID]int, len(objects))
+	// Helm lets one object be a hook for some events, and something else at other times.
+	type identity struct {
+		object.ID
+		hook string
+	}
+	seen := make(map[identity]int, len(objects))
 	kept := objects[:0]
 	for _, o := range objects {
-		id := o.Content.ID()
+		id := identity{o.Content.ID(), o.Content.Annotations().Text(object.HelmHook)}
 		at, repeated := seen[id]
 		switch {
 		case !repeated || o.IsKappConfig():

@@ -37,6 +37,8 @@ const (
 const (
 	// LeftBy names the app, as namespace/app, that may take an unlabelled object back.
 	LeftBy = "terraform.carvel.dev/left-by"
+	// DeleteHooks marks the Secret that holds a release's delete hooks.
+	DeleteHooks = "terraform.carvel.dev/delete-hooks"
 	// Restart is on pod templates, and changes with restart_triggers.
 	Restart = "terraform.carvel.dev/restart"
 )

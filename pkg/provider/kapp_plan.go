@@ -258,6 +258,9 @@ func (p *kappPlan) consultCluster(ctx context.Context, b *bundle.Bundle) error {
 	if err != nil && report.Diff == "" && req.New && req.Diff != nil {
 		report.Diff = kapp.CreationDiff(req)
 	}
+	if lines := plan.DescribeHooks(plan.InstallHooks(b)); req.New && len(lines) > 0 && err != nil && (failure == nil || !failure.Refused) {
+		report.Warnings = []kapp.Warning{{Summary: plan.HooksSummary, Details: lines}}
+	}
 	for _, warning := range p.provider.diagnostics(ctx, p.config, report) {
 		p.warn(warning.Summary, warning.Detail)
 	}

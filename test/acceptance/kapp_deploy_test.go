@@ -356,7 +356,7 @@ func TestKappKeepsTheMeaningOfHelmHooks(t *testing.T) {
 	}
 	a := newApp(t, manifests("one")...)
 	assert.Contains(t, a.converge(), "are not deployed: Job/uninstall (pre-delete), Job/check (test)")
-	assert.Equal(t, []string{"jobs/first", "jobs/second", "configmaps/kept", "deployments/web", "jobs/after", "jobs/upgrade"},
+	assert.Equal(t, []string{"jobs/first", "jobs/second", "configmaps/kept", "deployments/web", "jobs/after"},
 		slices.DeleteFunc(a.order("create"), func(name string) bool { return strings.HasPrefix(name, "configmaps/app") }))
 
 	a.manifests(manifests("two")...)

@@ -36,6 +36,7 @@ type Accepted struct{ trials sync.Map }
 // trial is a manifest of one loaded bundle against one state of its object.
 type trial struct {
 	item            *bundle.Item
+	event           bundle.Event
 	resourceVersion string
 }
 
@@ -51,15 +52,19 @@ type check struct {
 // left in place, and of deprecated APIs.
 func Check(ctx context.Context, env Env, cs *plan.ChangeSet, forPlan bool) ([]Finding, error) {
 	k := &check{run: newRun(env, cs), Checker: cs.Checker(), forPlan: forPlan}
-	changes := slices.DeleteFunc(slices.Clone(cs.Upserts), func(c plan.Change) bool { return !k.Checkable(c) })
+	hooks := cs.Hooks(deployEvents...)
+	changes := slices.DeleteFunc(slices.Concat(cs.Upserts, hooks), func(c plan.Change) bool { return !k.Checkable(c) })
 	if forPlan {
+		if lines := plan.DescribeHooks(hooks); len(lines) > 0 {
+			env.Reporter.Warn(plan.HooksSummary, plan.Change{}, strings.Join(lines, "\n"))
+		}
 		changes = append(changes, cs.Removals...)
 	}
 	return parallel.Collect(ctx, changes, func(ctx context.Context, c plan.Change) ([]Finding, error) {
 		if c.Item == nil {
 			return nil, k.removal(ctx, c)
 		}
-		key := trial{c.Item, c.Live.ResourceVersion()}
+		key := trial{c.Item, c.Event, c.Live.ResourceVersion()}
 		if _, passed := env.Accepted.trials.LoadAndDelete(key); passed && !forPlan {
 			return nil, nil
 		}
@@ -157,7 +162,7 @@ func (k *check) write(ctx context.Context, c plan.Change, body object.Object) er
 	if _, _, err := k.prepareReplacement(ctx, c); err != nil {
 		return err
 	}
-	if k.forPlan {
+	if k.forPlan && c.Event == "" {
 		k.report.Warn("Will be deleted and made anew", c, "")
 	}
 	return nil

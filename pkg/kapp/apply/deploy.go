@@ -1,10 +1,14 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 )
+
+var deployEvents = []bundle.Event{bundle.PreInstall, bundle.PreUpgrade, bundle.PostInstall, bundle.PostUpgrade}
 
 // deployment is the apply of a deploy.
 type deployment struct {
@@ -26,7 +30,7 @@ func Deploy(ctx context.Context, env Env, cs *plan.ChangeSet) (*Journal, error) 
 	err := d.provideNamespaces(ctx)
 	switch {
 	case err != nil:
-	case cs.Record == nil || len(d.steps) == 0 && cs.RecordIsCurrent():
+	case cs.Record == nil || len(d.steps)+len(cs.Hooks(deployEvents...)) == 0 && cs.RecordIsCurrent():
 		err = d.reconcile(ctx)
 	default:
 		err = d.recording(ctx, d.reconcile)
@@ -35,9 +39,14 @@ func Deploy(ctx context.Context, env Env, cs *plan.ChangeSet) (*Journal, error) 
 	return d.journal, d.failure(ctx, err)
 }
 
-func (d *deployment) order(ctx context.Context) (err error) {
-	o := newRollout(d.run)
+func (d *deployment) order(ctx context.Context) error {
+	main, early := newRollout(d.run, d.Removals), newRollout(d.run, nil)
+	hooksFirst := len(d.Hooks(bundle.PreInstall, bundle.PreUpgrade)) > 0
 	for _, c := range d.Upserts {
+		o := main
+		if hooksFirst && plan.PrecedesHooks(c) {
+			o = early
+		}
 		st := &step{Change: c, run: d.run, earlier: c.Live}
 		d.upserts = append(d.upserts, st)
 		if c.Op != plan.Skip && (c.Op != plan.Keep || !d.settled(ctx, st)) {
@@ -48,11 +57,28 @@ func (d *deployment) order(ctx context.Context) (err error) {
 	for _, c := range d.Staying() {
 		if corrections, _ := d.Corrections(ctx, c); corrections != nil {
 			st := &step{Change: c, run: d.run}
-			o.add(st, func(ctx context.Context) error { return d.correct(ctx, st) }, func(context.Context, func()) error { return nil })
+			main.add(st, func(ctx context.Context) error { return d.correct(ctx, st) }, func(context.Context, func()) error { return nil })
 		}
 	}
-	d.reconcile, err = o.order(d.awaitGoals)
-	return err
+	hooks := func(events ...bundle.Event) func(context.Context) error {
+		return func(ctx context.Context) error { return d.runHooks(ctx, events...) }
+	}
+	first, earlyErr := early.order(hooks(bundle.PreInstall, bundle.PreUpgrade))
+	rest, err := main.order(inTurn(hooks(bundle.PostInstall, bundle.PostUpgrade), d.awaitGoals))
+	d.reconcile = inTurn(first, rest)
+	return cmp.Or(earlyErr, err)
+}
+
+// inTurn joins pieces of work into one that stops at the first failure.
+func inTurn(works ...func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		for _, work := range works {
+			if err := work(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 func changesOf(steps []*step) []plan.Change {

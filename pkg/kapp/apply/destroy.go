@@ -1,8 +1,10 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
@@ -14,9 +16,19 @@ import (
 // swept are the lists that the ChangeSet was planned from.
 func Destroy(ctx context.Context, env Env, cs *plan.ChangeSet, swept []cluster.Result) (*Journal, error) {
 	r := newRun(env, cs)
-	remove, err := newRollout(r).order(func(context.Context) error { return nil })
-	if err == nil {
-		err = remove(ctx)
+	var first, last []plan.Change
+	hooked := len(cs.Hooks(bundle.PreDelete, bundle.PostDelete)) > 0
+	for _, c := range cs.Removals {
+		if hooked && plan.FollowsHooks(c) {
+			last = append(last, c)
+		} else {
+			first = append(first, c)
+		}
+	}
+	removeFirst, err := newRollout(r, first).order(nothing)
+	removeLast, lastErr := newRollout(r, last).order(nothing)
+	if err = cmp.Or(err, lastErr); err == nil {
+		err = inTurn(r.runPreDelete, removeFirst, func(ctx context.Context) error { return r.runHooks(ctx, bundle.PostDelete) }, removeLast)(ctx)
 	}
 	if err == nil {
 		err = parallel.Do(ctx,

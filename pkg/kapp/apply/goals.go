@@ -27,11 +27,11 @@ func (d *deployment) awaitGoals(ctx context.Context) error {
 	for _, rule := range d.WaitFor {
 		before := len(waits)
 		for _, st := range d.upserts {
-			if matches := rule.Matches(st.Ref.ID()) || st.Item.Versioned() && rule.Matches(st.Item.ID); matches && (st.Op != plan.Skip || rule.Kind != "") {
+			if matches := rule.Matches(st.Ref.ID()) || st.Item.Versioned() && rule.Matches(st.Item.ID); matches && st.Item.Hook == nil && (st.Op != plan.Skip || rule.Kind != "") {
 				add(rule, st.Change, st.earlier)
 			}
 		}
-		if len(waits) == before && rule.Kind != "" {
+		if len(waits) == before && rule.Name != "" && rule.Kind != "" {
 			add(rule, plan.Change{Key: rule.String()}, nil)
 		}
 	}

@@ -25,7 +25,7 @@ func Rollback(ctx context.Context, env Env, failed *plan.ChangeSet, journal *Jou
 		notRestored = append(notRestored, &plan.ObjectError{Change: plan.Change{Key: key}, Err: errors.New(left[key])})
 	}
 	env.WantedBy, removals.Options.OutlastFailedWait = nil, true
-	o := newRollout(newRun(env, removals))
+	o := newRollout(newRun(env, removals), removals.Removals)
 	refusals := make([]*plan.ObjectError, len(undos))
 	for i, u := range undos {
 		st := &step{Change: u.Change, run: o.run}
@@ -46,7 +46,7 @@ func Rollback(ctx context.Context, env Env, failed *plan.ChangeSet, journal *Jou
 			return o.awaitReady(ctx, st, unblock)
 		})
 	}
-	work, err := o.order(func(context.Context) error { return nil })
+	work, err := o.order(nothing)
 	if err == nil {
 		err = work(ctx)
 	}

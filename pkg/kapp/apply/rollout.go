@@ -43,12 +43,14 @@ func (p *prune) do(ctx context.Context) error {
 	return p.err
 }
 
-func newRollout(r *run) *rollout {
+func newRollout(r *run, removals []plan.Change) *rollout {
 	o := &rollout{run: r}
-	for _, c := range r.Removals {
+	for _, c := range removals {
 		o.prunes = append(o.prunes, &prune{step: &step{Change: c, run: r}, planned: c})
 	}
-	r.makeRoom = o.makeRoom
+	if r.makeRoom == nil {
+		r.makeRoom = o.makeRoom
+	}
 	return o
 }
 
@@ -113,6 +115,8 @@ func (o *rollout) order(finally func(context.Context) error) (func(context.Conte
 		return cmp.Or(err, last)
 	}, err
 }
+
+func nothing(context.Context) error { return nil }
 
 // errHeldBack ends a prune whose turn never came. The failure that is to blame is reported, and not this.
 var errHeldBack = errors.New("held back")

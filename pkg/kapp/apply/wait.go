@@ -57,7 +57,9 @@ func (r *run) settled(ctx context.Context, st *step) bool {
 }
 
 func (r *run) awaitReady(ctx context.Context, st *step, unblock func()) error {
-	if st.Live == nil || !r.Awaits(st.Manifest) {
+	// Helm waits for a hook even when it waits for nothing else.
+	awaited := r.Awaits(st.Manifest) || st.Event != "" && !st.Manifest.Annotations().Has(object.DisableWait)
+	if st.Live == nil || !awaited {
 		return nil
 	}
 	start := time.Now()
@@ -75,7 +77,7 @@ func (r *run) awaitReady(ctx context.Context, st *step, unblock func()) error {
 			return "", err
 		case verdict.State == ready.Failed:
 			return "", errors.New(verdict.Reason)
-		case event.Object == nil && st.Live.Get("spec", "ttlSecondsAfterFinished") != nil:
+		case event.Object == nil && st.Event == "" && st.Live.Get("spec", "ttlSecondsAfterFinished") != nil:
 			r.report.Warn("A Job expired before its result was seen", plan.Change{}, st.Key+" will run again at the next apply.")
 			return "", nil
 		case event.Deleted:
@@ -124,7 +126,7 @@ func (r *run) lookAtPods(ctx context.Context, st *step) error {
 }
 
 func (r *run) judge(ctx context.Context, st *step, waited time.Duration) (_ ready.Verdict, err error) {
-	subject := ready.Subject{Live: st.Live, Earlier: st.earlier, Waited: waited, IgnoreFailingAPIs: r.Options.IgnoreFailingAPIs}
+	subject := ready.Subject{Live: st.Live, Earlier: st.earlier, Waited: waited, ToCompletion: st.Event != "", IgnoreFailingAPIs: r.Options.IgnoreFailingAPIs}
 	if ready.NeedsReplicaSets(st.Live) {
 		if subject.ReplicaSets, err = r.cluster.Selected(ctx, st.Live, object.ReplicaSets); err != nil {
 			return ready.Verdict{}, err

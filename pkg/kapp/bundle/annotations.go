@@ -24,10 +24,6 @@ func (o Options) StrategyFor(obj object.Object) UpdateStrategy {
 	if obj.Annotations().Has(object.UpdateStrategy) {
 		return UpdateStrategy(obj.Annotations().Text(object.UpdateStrategy))
 	}
-	// Helm makes a hook anew each time, and these two kinds cannot be updated.
-	if kind := obj.GroupKind(); obj.Annotations().Has(object.HelmHook) && (kind == object.Job || kind == object.Pod) {
-		return FallbackOnReplace
-	}
 	return o.strategy
 }
 

@@ -96,24 +96,35 @@ func Load(ctx context.Context, spec Spec) (*Bundle, error) {
 			clusterScoped[kind] = crd.Text("spec", "scope") == "Cluster"
 		}
 	}
-	seen := map[object.ID]*Item{}
+	seen := map[string]*Item{}
 	var skipped []string
+	var deleteHooks []*Item
 	for i, p := range parsed {
 		if p.IsKappConfig() {
 			continue
 		}
 		item, err := b.newItem(p, origins[i], clusterScoped)
-		switch first := seen[item.ID]; {
-		case errors.Is(err, errNotForInstall):
-			skipped = append(skipped, fmt.Sprintf("%s (%s)", item.ID.Key(b.Namespace), item.Manifest.Annotations().Text(object.HelmHook)))
-		case err != nil:
+		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", p.Place, item.ID.Key(b.Namespace), err)
+		}
+		if item.Hook.On(PreDelete, PostDelete) && item.Origin.Kind == FromChart {
+			deleteHooks = append(deleteHooks, item)
+		}
+		identity := fmt.Sprint(item.ID, item.ID.Group, item.Hook)
+		switch first := seen[identity]; {
+		case item.Hook != nil && !item.Hook.Deploys():
+			if item.Origin.Kind != FromChart {
+				skipped = append(skipped, fmt.Sprintf("%s (%s)", item.ID.Key(b.Namespace), item.Manifest.Annotations().Text(object.HelmHook)))
+			}
 		case first != nil && !reflect.DeepEqual(first.Manifest, item.Manifest):
 			return nil, fmt.Errorf("%s is given twice with different content, at %s and %s", item.ID, first.Place, item.Place)
 		case first == nil && spec.Options.Selects(item.Manifest):
-			seen[item.ID] = item
+			seen[identity] = item
 			b.add(item)
 		}
+	}
+	if err := b.addDeleteHooks(deleteHooks); err != nil {
+		return nil, err
 	}
 	if len(skipped) > 0 {
 		b.Warnings = append(b.Warnings, "Helm hooks for tests, deletion and rollback are not deployed: "+strings.Join(skipped, ", "))
@@ -167,7 +178,7 @@ func (b *Bundle) readRules(parsed []manifest.Object) (err error) {
 	return nil
 }
 
-func (b *Bundle) newItem(p manifest.Object, origin Origin, clusterScoped map[schema.GroupKind]bool) (_ *Item, err error) {
+func (b *Bundle) newItem(p manifest.Object, origin Origin, clusterScoped map[schema.GroupKind]bool) (*Item, error) {
 	item := &Item{Manifest: p.Content, Place: p.Place, Origin: origin}
 	kind, metadata := item.Manifest.GroupKind(), item.Manifest.Map("metadata")
 	// Exported objects carry these, and a create with them would be refused.
@@ -188,9 +199,7 @@ func (b *Bundle) newItem(p manifest.Object, origin Origin, clusterScoped map[sch
 	if len(validation.IsDNS1035Label(strings.ToLower(kind.Kind))) > 0 {
 		return item, errors.New("a kind consists of the letters A to Z, digits and hyphens")
 	}
-	if item.Hook, err = readHook(item.Manifest); err != nil {
-		return item, err
-	}
+	item.Hook = readHook(item.Manifest)
 	if item.unplaced != nil && object.BuiltIn(kind) {
 		return item, item.unplaced
 	}

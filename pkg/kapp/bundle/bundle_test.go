@@ -85,8 +85,7 @@ func TestHelmHooksAreOrderedOrSkipped(t *testing.T) {
 		return configMap(fmt.Sprintf("name: %s, annotations: {helm.sh/hook: '%s', helm.sh/hook-weight: '%s'}", name, events, weight))
 	}
 	b, err := load(t, nil,
-		hook("fifth", "post-install", "-9"),
-		configMap("name: fourth"),
+		hook("fourth", "post-install", "11"),
 		hook("third", "pre-install, pre-upgrade", "10"),
 		hook("second", "pre-delete,pre-install", "not a number"),
 		hook("first", "pre-install", "-1"),
@@ -96,10 +95,10 @@ func TestHelmHooksAreOrderedOrSkipped(t *testing.T) {
 	require.NoError(t, err)
 
 	var names []string
-	for _, item := range slices.SortedFunc(slices.Values(b.Items), func(a, b *bundle.Item) int { return bundle.CompareHooks(a.Hook, b.Hook) }) {
+	for _, item := range slices.SortedFunc(slices.Values(b.Items), bundle.CompareHooks) {
 		names = append(names, item.ID.Name)
 	}
-	assert.Equal(t, []string{"first", "second", "third", "fourth", "fifth"}, names)
+	assert.Equal(t, []string{"first", "second", "third", "fourth"}, names)
 	require.Len(t, b.Warnings, 1)
 	assert.Contains(t, b.Warnings[0], "ConfigMap/check (test), ConfigMap/uninstall (pre-delete,post-rollback)")
 }

@@ -2,59 +2,87 @@ package bundle
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
-// Hook is a Helm install or upgrade hook's place in the order.
+// Event is a moment at which Helm runs hooks.
+type Event string
+
+// The events. Those for tests and rollbacks never come.
+const (
+	PreInstall  Event = "pre-install"
+	PostInstall Event = "post-install"
+	PreUpgrade  Event = "pre-upgrade"
+	PostUpgrade Event = "post-upgrade"
+	PreDelete   Event = "pre-delete"
+	PostDelete  Event = "post-delete"
+)
+
+// Hook is what Helm's annotations say of an object.
 type Hook struct {
-	// After is false for a hook that goes before the ordinary objects.
-	After  bool
+	Events []Event
 	Weight int
-	// UpgradeOnly hooks may rely on the ordinary objects, as Helm does not run them on install.
-	UpgradeOnly bool
+	// DeleteOnSuccess and DeleteOnFailure are its delete policies.
+	DeleteOnSuccess, DeleteOnFailure bool
 }
 
-var errNotForInstall = errors.New("the hook is not for installs or upgrades")
+// On reports whether the hook, which may be nil, is for one of the events.
+func (h *Hook) On(events ...Event) bool {
+	return h != nil && slices.ContainsFunc(events, func(event Event) bool { return slices.Contains(h.Events, event) })
+}
 
-func readHook(manifest object.Object) (*Hook, error) {
-	events := manifest.Annotations().Text(object.HelmHook)
-	var before, after bool
-	for event := range strings.SplitSeq(events, ",") {
-		switch strings.ToLower(strings.TrimSpace(event)) {
-		case "", "crd-install":
-			if !before && !after {
-				return nil, nil
-			}
-		case "pre-install", "pre-upgrade":
-			before = true
-		case "post-install", "post-upgrade":
-			after = true
+// Deploys reports whether an install or an upgrade runs the hook.
+func (h *Hook) Deploys() bool { return h.On(PreInstall, PostInstall, PreUpgrade, PostUpgrade) }
+
+// String tells apart the objects that share a name: it is empty for the one that is no hook.
+func (h *Hook) String() string {
+	if h == nil {
+		return ""
+	}
+	return strings.Trim(fmt.Sprint(h.Events), "[]")
+}
+
+func listIn(manifest object.Object, annotation string) []string {
+	return strings.FieldsFunc(strings.ToLower(manifest.Annotations().Text(annotation)), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+func readHook(manifest object.Object) *Hook {
+	hook := &Hook{}
+	for _, event := range listIn(manifest, object.HelmHook) {
+		// This event of Helm 2 only asked for an order that CRDs get anyway.
+		if event != "crd-install" {
+			hook.Events = append(hook.Events, Event(event))
 		}
 	}
-	if !before && !after {
-		return nil, errNotForInstall
+	if len(hook.Events) == 0 {
+		return nil
 	}
 	// Helm, too, reads a weight that is not a number as 0.
-	weight, _ := strconv.Atoi(manifest.Annotations().Text("helm.sh/hook-weight"))
-	return &Hook{After: !before, Weight: weight, UpgradeOnly: !strings.Contains(strings.ToLower(events), "-install")}, nil
+	hook.Weight, _ = strconv.Atoi(manifest.Annotations().Text("helm.sh/hook-weight"))
+	policies := listIn(manifest, "helm.sh/hook-delete-policy")
+	hook.DeleteOnSuccess, hook.DeleteOnFailure = slices.Contains(policies, "hook-succeeded"), slices.Contains(policies, "hook-failed")
+	return hook
 }
 
-// CompareHooks orders objects as Helm does. nil stands for the ordinary objects.
-func CompareHooks(a, b *Hook) int {
-	rank := func(h *Hook) (phase, weight int) {
-		switch {
-		case h == nil:
-			return 1, 0
-		case h.After:
-			return 2, h.Weight
+// IsHook reports whether a live object was made as a hook.
+func IsHook(live object.Object) bool { return readHook(live) != nil }
+
+// Runs reports whether objects of an item's kind do work, and end.
+func (i *Item) Runs() bool { return i.ID.GroupKind == object.Job || i.ID.GroupKind == object.Pod }
+
+// CompareHooks orders hooks as Helm does: by weight, then by name, and then with what runs after what it needs.
+func CompareHooks(a, b *Item) int {
+	rank := func(i *Item) int {
+		if i.Runs() {
+			return 1
 		}
-		return 0, h.Weight
+		return 0
 	}
-	phaseA, weightA := rank(a)
-	phaseB, weightB := rank(b)
-	return cmp.Or(cmp.Compare(phaseA, phaseB), cmp.Compare(weightA, weightB))
+	return cmp.Or(cmp.Compare(a.Hook.Weight, b.Hook.Weight), cmp.Compare(a.ID.Name, b.ID.Name), cmp.Compare(rank(a), rank(b)))
 }

@@ -98,6 +98,8 @@ const (
 	Guest Role = "borrowed"
 	// Awaited objects are made by someone else (kapp.k14s.io/exists).
 	Awaited Role = "awaited"
+	// Hook entries are written when their event comes, and never compared.
+	Hook Role = "hook"
 	// Unmanaged entries are neither written nor compared.
 	Unmanaged Role = "unmanaged"
 )
@@ -112,7 +114,9 @@ type Entry struct {
 	UID      string `json:"uid,omitempty"`
 	Role     Role   `json:"role,omitempty"`
 
-	Revision int `json:"revision"`
+	// Events are a hook's, which tell it from another entry for the same object.
+	Events   string `json:"events,omitempty"`
+	Revision int    `json:"revision"`
 	// Expires marks a Job that was seen to succeed, and that Kubernetes then deletes.
 	Expires bool `json:"expires,omitempty"`
 	// Whole means that the server is known to have dropped no field of the manifest.
@@ -171,7 +175,7 @@ func (e *Entry) IgnoredPaths() []fieldpath.Path {
 func (l *Ledger) InCluster() []*Entry {
 	var entries []*Entry
 	for _, entry := range l.Entries {
-		if entry.Role != Unmanaged && entry.Ref.Resource != "" {
+		if entry.Role != Unmanaged && entry.Role != Hook && entry.Ref.Resource != "" {
 			entries = append(entries, entry)
 		}
 	}

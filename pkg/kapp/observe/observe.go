@@ -5,6 +5,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -167,5 +168,25 @@ func (c *Cluster) Destroy(ctx context.Context, spec plan.Spec) (_ *plan.Snapshot
 	if err := o.findUnlisted(ctx); err != nil {
 		return nil, nil, err
 	}
+	if err := o.readDeleteHooks(ctx); err != nil {
+		return nil, nil, err
+	}
 	return &o.snapshot, swept, parallel.Do(ctx, o.findOwners, o.readLeavingCRDs)
+}
+
+// readDeleteHooks reads whole the Secrets in which releases have stored them.
+func (o *observation) readDeleteHooks(ctx context.Context) (err error) {
+	for id, live := range o.snapshot.Labelled {
+		if id.GroupKind != object.Secret || !live.Annotations().Has(object.DeleteHooks) {
+			continue
+		}
+		if live.Object, err = o.Conn.Get(ctx, live.Ref, cluster.Whole); err != nil {
+			return fmt.Errorf("reading %s: %w", o.Key(id), err)
+		}
+		o.snapshot.Addressed[id] = live
+		if o.snapshot.Catalog, err = o.Conn.Catalog(ctx, time.Time{}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

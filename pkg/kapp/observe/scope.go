@@ -20,8 +20,8 @@ type scope struct {
 
 func (o *observation) knownScope() scope {
 	sc := scope{types: map[schema.GroupKind]object.Type{}, namespaces: map[string]bool{}}
-	for _, entry := range o.Known().InCluster() {
-		if entry.Role == ledger.Owned {
+	for _, entry := range o.Known().Entries {
+		if entry.Ref.Resource != "" && (entry.Role == ledger.Owned || entry.Role == ledger.Hook) {
 			sc.add(entry.Ref)
 		}
 	}

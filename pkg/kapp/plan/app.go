@@ -27,6 +27,8 @@ type app struct {
 	restored, keyLost bool
 	// owned holds the UIDs that state has as the app's own.
 	owned map[string]bool
+	// hookIDs holds what state has as hooks, whose objects come and go.
+	hookIDs map[object.ID]bool
 
 	// Rules are those of the bundle, or else of the last deploy.
 	Rules *rules.Rules
@@ -42,7 +44,11 @@ func newApp(spec Spec, snapshot *Snapshot) (*app, error) {
 		// Without the record, a write-only app's fingerprints stay unknown.
 		a.keyLost = !a.prior.Unseal(cmp.Or(snapshot.Record, &record.Record{}).SealKey)
 	}
+	a.hookIDs = map[object.ID]bool{}
 	for _, entry := range a.prior.Entries {
+		if entry.Role == ledger.Hook {
+			a.hookIDs[entry.Ref.ID()] = true
+		}
 		a.owned[entry.UID] = entry.Role == ledger.Owned && entry.UID != ""
 	}
 	a.identify()

@@ -38,7 +38,7 @@ type Change struct {
 	Live object.Object
 	// Reason says why an object that has left the app is left in place, if the user did not ask for that.
 	Reason string
-	// Stage orders changes beyond kapp's rules. Stage 0 is outside that order.
+	// Stage orders removals beyond kapp's rules. Stage 0 is outside that order.
 	Stage int
 
 	// The rest is unset for a removal.
@@ -48,6 +48,8 @@ type Change struct {
 	// Entry is the object's place in the new ledger, and Before that in the old one, if it had any.
 	Entry  ledger.Entry
 	Before *ledger.Entry
+	// Event is set for the run of a hook.
+	Event bundle.Event
 	// Unserved means that the cluster does not serve the kind yet.
 	Unserved bool
 
@@ -86,6 +88,8 @@ type ChangeSet struct {
 	Moves bool
 
 	next *ledger.Ledger
+	// hooks holds a change for each run of a hook. Among the upserts, hooks are skipped.
+	hooks []Change
 	// staying are the app's objects that outlive the change, and are not among the upserts.
 	staying []Change
 	// doomed holds the UIDs of the objects that are to be deleted, and own those of all the app's.

@@ -57,6 +57,8 @@ type Checker struct {
 	changing, ours map[object.ID]bool
 	// rules, access, quotas and services say that admission, RBAC, a quota or a Service's ports may change.
 	rules, access, quotas, services bool
+	// hooks says that a hook runs first, which may do anything.
+	hooks bool
 }
 
 // Checker returns the judge of this change set's dry runs.
@@ -78,6 +80,7 @@ func (cs *ChangeSet) Checker() *Checker {
 		k.quotas = k.quotas || kind.Kind == "ResourceQuota"
 		k.services = k.services || kind == object.Service && c.Live != nil && c.Op != Update
 	}
+	k.hooks = len(cs.Hooks(bundle.PreInstall, bundle.PreUpgrade)) > 0
 	k.rules = k.rules || hasWebhook && rollsOut
 	return k
 }
@@ -103,12 +106,15 @@ func (k *Checker) Foresee(c Change, answer Answer) Outlook {
 	case Inconclusive:
 		return Explained
 	case Immutable:
-		// The resource may be about to be replaced.
+		// The resource may be about to be replaced, and some charts have a hook delete the object.
+		if k.hooks {
+			return Possible
+		}
 		return Foreseen
 	case Invalid, UnknownField:
 		// A cluster that is upgraded in the same run knows more fields and values.
 		newer := answer.Objection == UnknownField || strings.Contains(answer.Text, "Unsupported value")
-		if builtIn && !newer || !builtIn && k.ours[crdOf(c)] {
+		if builtIn && !newer || !builtIn && k.ours[crdOf(c)] && !k.hooks {
 			return Certain
 		}
 		return k.unless(c, false)
@@ -141,7 +147,7 @@ func (k *Checker) Foresee(c Change, answer Answer) Outlook {
 // unless returns Foreseen, unless the deploy may remove the cause in a known way, or by the app's own order.
 func (k *Checker) unless(c Change, mayBeRemoved bool) Outlook {
 	ordered := len(k.cs.Rules.Own().ChangeRuleBindings()) > 0 || hasChangeRules(c.Manifest)
-	if mayBeRemoved || ordered || c.Stage > 1 {
+	if mayBeRemoved || ordered || k.hooks || c.Event != "" {
 		return Possible
 	}
 	return Foreseen

@@ -23,6 +23,9 @@ func (cs *ChangeSet) Reconsider(ctx context.Context, c Change, live object.Objec
 // decide sets a change's operation from its manifest and its live object.
 func (cs *ChangeSet) decide(ctx context.Context, c *Change) (err error) {
 	switch annotations := c.Manifest.Annotations(); {
+	case c.Item.Hook != nil && c.Event == "":
+		c.Entry.Role, c.Entry.Expires, c.Entry.Observed, c.Op = ledger.Hook, false, ledger.Fingerprint{}, Skip
+		return nil
 	case annotations.Has(object.Noop):
 		c.Entry.Role, c.Op = ledger.Unmanaged, Skip
 		return nil
@@ -82,6 +85,8 @@ func (cs *ChangeSet) operation(ctx context.Context, c *Change) (Op, error) {
 		return Create, nil
 	case c.Entry.Role == ledger.Guest:
 		return cs.guestOperation(ctx, c)
+	case c.Event != "":
+		return cs.hookOperation(c), nil
 	case cs.runsAgain(*c):
 		return Update, nil
 	case c.Before != nil && !c.sameRevision() && c.Entry.Reclaimed != "", !cs.sameManifest(c), cs.keyLost && c.Before != nil && cs.Strategy(*c) != bundle.AlwaysReplace:
@@ -127,6 +132,9 @@ func (cs *ChangeSet) drifted(ctx context.Context, c Change) ([]fieldpath.Path, e
 func (cs *ChangeSet) Strategy(c Change) bundle.UpdateStrategy {
 	if c.Entry.Role == ledger.Guest {
 		return ""
+	}
+	if c.Event != "" {
+		return hookStrategy(c)
 	}
 	if cs.runsAgain(c) {
 		return bundle.AlwaysReplace

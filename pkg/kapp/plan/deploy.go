@@ -16,13 +16,12 @@ func Deploy(ctx context.Context, spec Spec, snapshot *Snapshot) (*ChangeSet, err
 	}
 	cs := &ChangeSet{app: a}
 	for _, step := range []func(context.Context) error{
-		cs.chooseRecord, cs.prepare, cs.numberVersions, cs.decideAll, cs.checkCRDUpgrades,
+		cs.chooseRecord, cs.prepare, cs.numberVersions, cs.decideAll, cs.chooseHooks, cs.checkCRDUpgrades,
 	} {
 		if err := step(ctx); err != nil {
 			return cs, err
 		}
 	}
-	cs.stageHooks()
 	return cs, nil
 }
 
@@ -30,7 +29,7 @@ func Deploy(ctx context.Context, spec Spec, snapshot *Snapshot) (*ChangeSet, err
 func (cs *ChangeSet) decideAll(ctx context.Context) error {
 	for i := range cs.Upserts {
 		c := &cs.Upserts[i]
-		if !c.Unserved && !c.Manifest.Annotations().Has(object.Noop) {
+		if !c.Unserved && c.Item.Hook == nil && !c.Manifest.Annotations().Has(object.Noop) {
 			c.Live = cs.snapshot.At(c.Ref)
 		}
 		cs.fitWorkload(c)
@@ -56,8 +55,10 @@ func (cs *ChangeSet) decideAll(ctx context.Context) error {
 	if err := cs.mayContinue(); err != nil || len(refusals) == 0 {
 		return err
 	}
-	return &RefusalError{Reason: "Nothing was changed, because these objects already exist and are not this app's", Objects: refusals}
+	return &RefusalError{Reason: notOurs, Objects: refusals}
 }
+
+const notOurs = "Nothing was changed, because these objects already exist and are not this app's"
 
 // ObjectError is a failure of one change. Its text may quote the object.
 type ObjectError struct {

@@ -40,12 +40,12 @@ func Destroy(spec Spec, snapshot *Snapshot) (*ChangeSet, error) {
 			cs.generated = append(cs.generated, live.Object)
 		}
 	}
-	return cs, nil
+	return cs, cs.chooseDeleteHooks()
 }
 
 // unlisted says why a destroy leaves an object that joined the app after the plan, or returns "".
 func (cs *ChangeSet) unlisted(live object.Object) string {
-	if cs.Bundle != nil || cs.Prior == nil || !live.Deployed() || cs.owned[live.UID()] || cs.prior.Extras[live.UID()] != "" {
+	if cs.Bundle != nil || cs.Prior == nil || !live.Deployed() || cs.listed(live) || cs.prior.Extras[live.UID()] != "" {
 		return ""
 	}
 	return "it was added to the app after the last refresh"

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
@@ -25,6 +26,9 @@ func (cs *ChangeSet) isDispensable(obj object.Object) bool {
 	kind, annotations := obj.GroupKind(), obj.Annotations()
 	switch {
 	case slices.Contains(everyNamespaceHas[kind], obj.Name()), cs.Record != nil && cs.Record.Covers(obj):
+		return true
+	case bundle.IsHook(obj) && !outlivesRelease(kind) && !obj.Labels().Has(object.AppLabel) && obj.Deployed():
+		// A delete hook of this destroy.
 		return true
 	case obj.Deployed() || obj.Labels().Has(object.OrphanedLabel) || isKept(obj):
 		return false

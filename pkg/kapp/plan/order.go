@@ -4,35 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
-
-// stageHooks puts Helm's hooks before and after the ordinary objects.
-func (cs *ChangeSet) stageHooks() {
-	var hooks []*bundle.Hook
-	for _, c := range cs.Upserts {
-		hooks = append(hooks, cs.hookOf(c))
-	}
-	slices.SortFunc(hooks, bundle.CompareHooks)
-	hooks = slices.CompactFunc(hooks, func(a, b *bundle.Hook) bool { return bundle.CompareHooks(a, b) == 0 })
-	for i, c := range cs.Upserts {
-		// Hooks need their namespaces and kinds as much as anything does.
-		if kind := c.Ref.GroupKind(); len(hooks) > 1 && kind != object.Namespace && kind != object.CRD {
-			earlier, _ := slices.BinarySearchFunc(hooks, cs.hookOf(c), bundle.CompareHooks)
-			cs.Upserts[i].Stage = earlier + 1
-		}
-	}
-}
-
-// hookOf puts hooks that are only for upgrades last in a first deploy.
-func (cs *ChangeSet) hookOf(c Change) *bundle.Hook {
-	hook := c.Item.Hook
-	if hook != nil && hook.UpgradeOnly && (cs.New || cs.moved) {
-		return &bundle.Hook{After: true, Weight: hook.Weight}
-	}
-	return hook
-}
 
 // The stages of a removal delete what a controller has to finalize while that controller still runs.
 // Within a stage all go together, because one object's finalizer may wait for another to go.

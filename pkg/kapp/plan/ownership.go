@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
@@ -30,6 +31,9 @@ func (cs *ChangeSet) claim(c *Change) (ledger.Role, error) {
 		return ledger.Owned, cs.checkHandover(c)
 	case c.Ref.GroupKind() == object.Namespace:
 		return ledger.Guest, nil
+	case otherLabel == "" && bundle.IsHook(live) && c.Item.Runs() && c.Event != "", otherLabel == "" && bundle.IsHook(live) && live.Deployed():
+		// Helm, and a destroy, leave what hooks made for the next run to replace.
+		return ledger.Owned, nil
 	}
 	// A restored copy has the label of the original's app, and is not that app's.
 	unowned := otherLabel == "" || other == nil && cs.snapshot.AllApps || live.Restored()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
@@ -30,7 +31,7 @@ func (a *app) prunable(live object.Object) bool {
 
 // listed reports whether prior state holds or marks an object, so that a plan could show its deletion.
 func (a *app) listed(live object.Object) bool {
-	return a.owned[live.UID()] || a.prior.Extras[live.UID()] == ledger.Listed
+	return a.owned[live.UID()] || a.prior.Extras[live.UID()] == ledger.Listed || a.hookIDs[live.ID()] && bundle.IsHook(live)
 }
 
 // prune adds the removal of what has left the manifests.
@@ -87,7 +88,7 @@ func (cs *ChangeSet) removal(live Live) Change {
 	c := cs.changeOf(live, Release)
 	c.Stage = cs.removalStage(live)
 	if !isKept(live.Object) && cs.Options.Allows(live.Object, nil) {
-		c.Reason = cmp.Or(cs.unlisted(live.Object), cs.needsConsent(live.Object))
+		c.Reason = cmp.Or(cs.unlisted(live.Object), cs.keepsHook(live.Object), cs.needsConsent(live.Object))
 		if c.Reason == "" {
 			c.Op = Delete
 		}

@@ -10,12 +10,12 @@ import (
 func (cs *ChangeSet) MayReplace(c Change, held Holdings) error {
 	reason := ""
 	switch kind := c.Ref.GroupKind(); {
-	case c.Before == nil && !cs.isOurs(c.Live) && kind != object.Job && kind != object.Pod:
+	case c.Before == nil && !cs.isOurs(c.Live) && !c.Item.Runs() && c.Event == "":
 		return refusef("its update strategy would replace it, which taking an object over never does; take it over as it is, then change it")
 	case cs.ForceDestroy:
 	case HoldsData(kind):
 		reason = "its data would be lost"
-	case (isKept(c.Live) || isKept(c.Manifest)) && !ready.HasFailed(c.Live):
+	case (isKept(c.Live) || isKept(c.Manifest)) && !ready.HasFailed(c.Live) && (c.Event == "" || !c.Item.Runs()):
 		reason = "it is marked to be kept"
 	case kind == object.Namespace:
 		reason = "all that is in it would go too"

@@ -53,6 +53,10 @@ func (cs *ChangeSet) Reverse(writes []Write) (undos []Undo, removals *ChangeSet,
 func (cs *ChangeSet) undos(writes []Write) (undos []Undo) {
 	position := map[object.ID]int{}
 	for _, w := range writes {
+		if w.Event != "" {
+			// What a hook has done cannot be undone by deleting it.
+			continue
+		}
 		i, seen := position[w.Ref.ID()]
 		if !seen {
 			i, position[w.Ref.ID()] = len(undos), len(undos)

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -29,6 +30,38 @@ func Objects(l *ledger.Ledger, namesOnly bool) map[string]string {
 		objects[entry.Key] = summary
 	}
 	return objects
+}
+
+// versionLabels change on every object of a chart, at every upgrade.
+var versionLabels = []string{"helm.sh/chart", "app.kubernetes.io/version", "chart"}
+
+// listChanges names the paths that matter first, and gives version labels two words.
+func listChanges(paths []fieldpath.Path) string {
+	var labels string
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path fieldpath.Path) bool {
+		key, _ := path[len(path)-1].AsKey()
+		isLabel := len(path) > 2 && path[len(path)-2] == fieldpath.Key("labels") && slices.Contains(versionLabels, key)
+		switch {
+		case isLabel && len(path) > 3:
+			// New labels on a pod template restart the pods.
+			labels = "version labels, on its pods too"
+		case isLabel:
+			labels = cmp.Or(labels, "version labels")
+		}
+		return isLabel
+	})
+	slices.SortStableFunc(paths, func(a, b fieldpath.Path) int { return cmp.Compare(rank(a), rank(b)) })
+	return strings.Trim(ListPaths(paths)+", "+labels, ", ")
+}
+
+func rank(path fieldpath.Path) int {
+	switch {
+	case slices.Contains(path, fieldpath.Key("metadata")):
+		return 2
+	case path[len(path)-1] == fieldpath.Key("image"):
+		return 0
+	}
+	return 1
 }
 
 // ListPaths names paths on one line.

@@ -86,25 +86,24 @@ type previewer struct {
 
 // match finds each item's prior entry. An entry knows whether its kind is namespaced; an item may not.
 func match(b *bundle.Bundle, prior *ledger.Ledger) []*ledger.Entry {
-	type slot struct {
-		id        object.ID
-		versioned bool
-	}
-	free := map[slot]*ledger.Entry{}
+	free := map[object.ID][]*ledger.Entry{}
 	for _, entry := range prior.Entries {
 		id := entry.Ref.ID()
 		id.Name = cmp.Or(entry.BaseName, id.Name)
-		free[slot{id, entry.BaseName != ""}] = entry
+		free[id] = append(free[id], entry)
 	}
 	matched := make([]*ledger.Entry, len(b.Items))
-	// The second round pairs objects that became versioned, or stopped being so.
-	for _, switched := range []bool{false, true} {
+	// The second round pairs objects that became versioned or hooks, or stopped being so.
+	for _, exact := range []bool{true, false} {
 		for i, item := range b.Items {
 			for _, namespace := range []string{item.ID.Namespace, ""} {
-				s := slot{object.ID{GroupKind: item.ID.GroupKind, Namespace: namespace, Name: item.ID.Name}, item.Versioned() != switched}
-				if entry := free[s]; entry != nil && matched[i] == nil {
-					matched[i] = entry
-					delete(free, s)
+				id := object.ID{GroupKind: item.ID.GroupKind, Namespace: namespace, Name: item.ID.Name}
+				at := slices.IndexFunc(free[id], func(entry *ledger.Entry) bool {
+					return !exact || item.Versioned() == (entry.BaseName != "") && item.Hook.String() == entry.Events
+				})
+				if at >= 0 && matched[i] == nil {
+					matched[i] = free[id][at]
+					free[id] = slices.Delete(free[id], at, at+1)
 				}
 			}
 		}
@@ -120,6 +119,7 @@ func (p *previewer) revise(ctx context.Context, manifests []object.Object) error
 			entry.Ref = Unresolved(item.ID)
 		}
 		entry.BaseName = ""
+		entry.Events = item.Hook.String()
 		if item.Versioned() {
 			entry.BaseName = item.ID.Name
 		}
@@ -154,7 +154,7 @@ func (p *previewer) entry(manifest object.Object, ignored []fieldpath.Path, befo
 		if len(changed) > 0 {
 			entry.Revision++
 			entry.Reclaimed = ListPaths(reclaimed)
-			entry.Changed = ListPaths(p.bundle.Secrets.Shorten(identified(view, manifest), changed))
+			entry.Changed = listChanges(p.bundle.Secrets.Shorten(identified(view, manifest), changed))
 			entry.SecretRevisions = secretRevisions(p.bundle.Secrets.In(identified(view, manifest)), changed, &entry)
 		}
 	}
@@ -255,7 +255,10 @@ func link(ctx context.Context, b *bundle.Bundle, manifests []object.Object, revi
 // assignKeys leaves existing keys as they are. A new object does not get the key of one that is pruned
 // in the same plan, or neither would show.
 func (p *previewer) assignKeys(prior *ledger.Ledger) {
-	holders := map[string]*ledger.Entry{}
+	holders, shared := map[string]*ledger.Entry{}, map[object.ID]int{}
+	for _, item := range p.bundle.Items {
+		shared[item.ID]++
+	}
 	for _, entry := range prior.Entries {
 		holders[entry.Key] = entry
 	}
@@ -265,6 +268,9 @@ func (p *previewer) assignKeys(prior *ledger.Ledger) {
 			if holder := holders[id.Key(home)]; holder != nil && holder.Ref.GroupKind() == id.GroupKind && holder.Ref.Namespace != id.Namespace {
 				// The app is moving to another namespace. The next refresh shortens the key.
 				home = ""
+			}
+			if p.bundle.Items[i].Hook != nil && shared[id] > 1 {
+				id.Name += " (" + p.bundle.Items[i].Hook.String() + ")"
 			}
 			entry.Key = id.UniqueKey(home, func(key string) bool { return holders[key] != nil })
 			holders[entry.Key] = entry

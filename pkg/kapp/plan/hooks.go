@@ -1,0 +1,226 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// Hooks returns the runs for these events, in Helm's order.
+func (cs *ChangeSet) Hooks(events ...bundle.Event) []Change {
+	return slices.DeleteFunc(slices.Clone(cs.hooks), func(c Change) bool { return !slices.Contains(events, c.Event) })
+}
+
+// chooseHooks decides which hooks run. Each source of the app is a release of its own.
+func (cs *ChangeSet) chooseHooks(ctx context.Context) error {
+	events := map[bundle.Origin][]bundle.Event{}
+	for _, c := range cs.Upserts {
+		if c.Item.Hook == nil {
+			continue
+		}
+		if _, known := events[c.Item.Origin]; !known {
+			events[c.Item.Origin] = cs.eventsOf(c.Item.Origin)
+		}
+		for _, event := range events[c.Item.Origin] {
+			if !c.Item.Hook.On(event) {
+				continue
+			}
+			// A run is written as the app's own, and is compared with nothing.
+			c.Event, c.Before, c.Entry = event, nil, ledger.Entry{}
+			run, err := cs.Reconsider(ctx, c, cs.snapshot.At(c.Ref))
+			if _, refused := errors.AsType[*RefusalError](err); refused {
+				return &RefusalError{Reason: notOurs, Objects: map[string]string{c.Key: err.Error()}}
+			}
+			if err != nil {
+				return &ObjectError{Change: c, Err: err}
+			}
+			cs.hooks = append(cs.hooks, run)
+		}
+	}
+	cs.sortHooks()
+	return nil
+}
+
+func (cs *ChangeSet) sortHooks() {
+	slices.SortStableFunc(cs.hooks, func(a, b Change) int { return bundle.CompareHooks(a.Item, b.Item) })
+}
+
+// eventsOf tells whether this deploy installs a release, upgrades it, or leaves it alone.
+func (cs *ChangeSet) eventsOf(release bundle.Origin) []bundle.Event {
+	var known, adopted bool
+	// What failed last time may have been a hook.
+	changes := len(cs.Removals) > 0 || cs.snapshot.Record != nil && cs.snapshot.Record.Unfinished()
+	for _, c := range cs.Upserts {
+		switch {
+		case c.Item.Origin != release:
+			continue
+		case c.Item.Hook == nil:
+			adopted = adopted || cs.ranBefore(c)
+			changes = changes || c.Op == Create || c.Op == Update || c.Before != nil && !c.sameRevision()
+		case c.Item.Hook.On(bundle.PreUpgrade, bundle.PostUpgrade):
+			// State does not list the hooks of an app that was imported.
+			changes = changes || !c.sameRevision() && (c.Before != nil || cs.prior.Input != "")
+		}
+		known = known || c.Before != nil && !cs.moved
+	}
+	switch {
+	case !known && !adopted:
+		return []bundle.Event{bundle.PreInstall, bundle.PostInstall}
+	case changes:
+		return []bundle.Event{bundle.PreUpgrade, bundle.PostUpgrade}
+	}
+	return nil
+}
+
+// ranBefore reports whether an object shows that its release was installed by someone else, or by an earlier resource.
+// What an uninstall leaves behind does not.
+func (cs *ChangeSet) ranBefore(c Change) bool {
+	kind, found := c.Ref.GroupKind(), cs.snapshot.Record
+	if c.Live == nil || c.Entry.Role != ledger.Owned || outlivesRelease(kind) && kind != object.Secret || isKept(c.Live) || bundle.IsHook(c.Live) {
+		return false
+	}
+	ownAttempt := cs.isOurs(c.Live) && found != nil && c.Live.Text("metadata", "creationTimestamp") >= found.Created() && (found.Pending || !cs.New)
+	return !ownAttempt
+}
+
+// hookOperation decides a run of a hook whose object exists.
+func (cs *ChangeSet) hookOperation(c *Change) Op {
+	installing := c.Event == bundle.PreInstall || c.Event == bundle.PostInstall
+	succeeded := c.Live.Condition("Complete").Text("status") == "True" || c.Live.Text("status", "phase") == "Succeeded"
+	// A first apply that is resumed does not seed twice.
+	resumed := installing && succeeded && cs.sameManifest(c) && c.Live.UID() == cs.snapshot.At(c.Ref).UID()
+	if resumed || HoldsData(c.Ref.GroupKind()) || cs.isAlsoOrdinary(*c) {
+		return Keep
+	}
+	return Update
+}
+
+// hookStrategy makes a hook anew as Helm does, except where an update comes to the same and loses nothing.
+func hookStrategy(c Change) bundle.UpdateStrategy {
+	if c.Item.Runs() || !object.BuiltIn(c.Ref.GroupKind()) && !isKept(c.Live) {
+		return bundle.AlwaysReplace
+	}
+	return bundle.FallbackOnReplace
+}
+
+func (cs *ChangeSet) isAlsoOrdinary(hook Change) bool {
+	return !hook.Item.Runs() && slices.ContainsFunc(cs.Upserts, func(c Change) bool { return c.Item.Hook == nil && c.Ref.ID() == hook.Ref.ID() })
+}
+
+// Discards reports whether a hook's delete policy asks for its object to go, now that it has ended. Helm would also
+// delete a claim or a Namespace.
+func (cs *ChangeSet) Discards(c Change, succeeded bool) bool {
+	kind := c.Ref.GroupKind()
+	asked := succeeded && c.Item.Hook.DeleteOnSuccess || !succeeded && c.Item.Hook.DeleteOnFailure
+	container := kind == object.CRD || kind == object.Namespace || HoldsData(kind)
+	return asked && c.Live != nil && c.Entry.Role == ledger.Owned && (!container || cs.ForceDestroy && HoldsData(kind)) && !cs.isAlsoOrdinary(c)
+}
+
+// PrecedesHooks reports whether a change is one that hooks need as much as anything does.
+func PrecedesHooks(c Change) bool {
+	kind := c.Ref.GroupKind()
+	return (kind == object.Namespace || kind == object.CRD) && c.Op == Create && !hasChangeRules(c.Manifest)
+}
+
+// outlivesRelease reports whether charts make objects of a kind as hooks so that an uninstall leaves them.
+func outlivesRelease(kind schema.GroupKind) bool {
+	return HoldsData(kind) || kind == object.Secret || kind == object.CRD || kind == object.Namespace || kind == object.StatefulSet || !object.BuiltIn(kind)
+}
+
+// keepsHook says why a hook's object is left in place, or returns "".
+func (cs *ChangeSet) keepsHook(live object.Object) string {
+	if cs.ForceDestroy || !bundle.IsHook(live) || !outlivesRelease(live.GroupKind()) {
+		return ""
+	}
+	return "it was made by a hook, which Helm leaves too"
+}
+
+// chooseDeleteHooks adds the runs of the delete hooks that the app's releases stored.
+func (cs *ChangeSet) chooseDeleteHooks() error {
+	cs.next = cs.prior
+	for _, c := range cs.Removals {
+		secret := cs.snapshot.Addressed[c.Ref.ID()].Object
+		if c.Op != Delete || !secret.Annotations().Has(object.DeleteHooks) {
+			continue
+		}
+		if !cs.isAsDeployed(secret) {
+			return refusef("Nothing was deleted, because someone has changed the delete hooks in %s. Apply first, which restores them", c.Key)
+		}
+		items, err := bundle.DeleteHooks(secret)
+		if err != nil {
+			return err
+		}
+		for _, item := range items {
+			for _, event := range []bundle.Event{bundle.PreDelete, bundle.PostDelete} {
+				done := event == bundle.PreDelete && secret.Annotations().Text(object.DeleteHooks) == PreDeleteDone
+				if t, served := cs.snapshot.Catalog.Exact(item.Manifest.GVK()); served && !done && item.Hook.On(event) {
+					// It gets no label, as it outlasts the app.
+					manifest, _ := item.Placed(t.Namespaced)
+					ref := t.Ref(item.ID.Namespace, item.ID.Name)
+					cs.hooks = append(cs.hooks, Change{Key: cs.Key(ref.ID()), Ref: ref, Op: Create, Item: item, Manifest: manifest, Event: event})
+				}
+			}
+		}
+	}
+	cs.sortHooks()
+	return nil
+}
+
+// PreDeleteDone, on a Secret of delete hooks, tells a destroy that is resumed not to run them on half an app.
+const PreDeleteDone = "pre-delete-done"
+
+func (cs *ChangeSet) isAsDeployed(secret object.Object) bool {
+	for _, entry := range cs.prior.Entries {
+		if entry.Ref.ID() == secret.ID() && !entry.Observed.IsZero() {
+			now := cs.prior.Fingerprint(cs.prior.LiveView(secret), ledger.Fingerprint{})
+			return reflect.DeepEqual(entry.Observed.Tree()["data"], now.Tree()["data"])
+		}
+	}
+	return true
+}
+
+// FollowsHooks reports whether a removal has to wait for the hooks that run after a destroy.
+func FollowsHooks(c Change) bool {
+	return c.Ref.GroupKind() == object.Namespace || c.Live.Annotations().Has(object.DeleteHooks)
+}
+
+// HooksSummary heads the list of the hooks that a plan will run.
+const HooksSummary = "Hooks that will run"
+
+// DescribeHooks words the runs, a line for each event.
+func DescribeHooks(runs []Change) (lines []string) {
+	for _, event := range []bundle.Event{bundle.PreInstall, bundle.PreUpgrade, bundle.PostInstall, bundle.PostUpgrade} {
+		var keys []string
+		for _, c := range runs {
+			if c.Event == event && c.Op != Keep && c.Op != Skip {
+				keys = append(keys, c.Key)
+			}
+		}
+		if len(keys) > 0 {
+			lines = append(lines, string(event)+": "+strings.Join(keys, ", "))
+		}
+	}
+	return lines
+}
+
+// InstallHooks returns the runs of a first deploy to a cluster that cannot be asked.
+func InstallHooks(b *bundle.Bundle) []Change {
+	cs := &ChangeSet{}
+	for _, item := range b.Items {
+		for _, event := range []bundle.Event{bundle.PreInstall, bundle.PostInstall} {
+			if item.Hook.On(event) {
+				cs.hooks = append(cs.hooks, Change{Key: item.ID.Key(b.Namespace), Op: Create, Item: item, Event: event})
+			}
+		}
+	}
+	cs.sortHooks()
+	return cs.hooks
+}
