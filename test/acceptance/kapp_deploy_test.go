@@ -142,7 +142,7 @@ func TestKappRefusesBadInputAndChangesNothing(t *testing.T) {
 		{arguments: `delete { raw_options = ["--diff-run"] }`, want: "--diff-run"},
 		{arguments: `deploy { raw_options = ["-f", "missing.yml"] }`, want: "missing.yml"},
 		{arguments: `deploy { raw_options = ["--allow-check", "--allow-ns=other", "--into-ns=", "--map-ns=a=b"] }`, want: "--map-ns"},
-		{arguments: `wait_for { kind = "ConfigMap" }`, want: "exactly one of condition and path"},
+		{arguments: `wait_for { value = "x" }`, want: "needs a condition or a path"},
 		{arguments: `ignore_fields { paths = ["spec..a"] }`, want: "spec..a"},
 		{arguments: `timeouts { update = "soon" }`, want: "timeouts.update"},
 	} {

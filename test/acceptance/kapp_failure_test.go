@@ -24,7 +24,7 @@ func TestKappCarriesOnAfterAFailedCreate(t *testing.T) {
 	a := newApp(t, manifests(cluster.ImageCrashing)...)
 	out := a.failApply()
 	assert.Contains(t, out, "Job/migrate: Failed with reason BackoffLimitExceeded")
-	assert.Contains(t, out, "Objects made: ConfigMap/settings, Job/migrate.")
+	assert.Contains(t, out, "Objects written: ConfigMap/settings, Job/migrate.")
 	assert.Contains(t, out, "the next apply carries on in place")
 	assert.Empty(t, a.State().Resources)
 	assert.Contains(t, a.sibling("app", configMap("unrelated", "")).failApply(), "already exists")
@@ -36,7 +36,7 @@ func TestKappCarriesOnAfterAFailedCreate(t *testing.T) {
 }
 
 func TestKappPrintsTheImportThatLetsDestroyRemoveAFailedCreate(t *testing.T) {
-	a := newApp(t, configMap("settings", ""), service("bad", "type: Nonsense,"))
+	a := newApp(t, configMap("settings", ""), job("broken", "backoffLimit: 0,", cluster.ImageCrashing))
 	command := regexp.MustCompile(`terraform (import) carvel_kapp.NAME (\S+)`).FindStringSubmatch(a.failApply())
 	require.NotNil(t, command)
 	out, err := a.Run(command[1], "carvel_kapp.app", command[2])
@@ -152,7 +152,7 @@ func TestKappStopsWritingAtCtrlC(t *testing.T) {
 	held := make(chan struct{}, 300)
 	proxy := a.cluster.Proxy(t, cluster.ProxyOptions{Hook: func(r *http.Request) cluster.Fault {
 		// After a few objects, hold the rest until the provider gives up on them.
-		if r.Method != http.MethodPost {
+		if r.Method != http.MethodPost || r.URL.Query().Has("dryRun") {
 			return nil
 		}
 		if n := writes.Add(1); n > 10 && n <= 10+64 {

@@ -139,7 +139,7 @@ func TestKappFollowsARuleThatPutsAPruneFirst(t *testing.T) {
 	a.Apply()
 	var order []string
 	for _, r := range a.writesSince(start) {
-		if !strings.HasPrefix(r.Name, "app") {
+		if !strings.HasPrefix(r.Name, "app") && r.Verb != "patch" {
 			order = append(order, r.Verb+" "+r.Name)
 		}
 	}
@@ -185,7 +185,7 @@ func TestKappFailsAtOnceWhenThatIsCertain(t *testing.T) {
 		assert.Contains(t, a.failApply(), "the image name of its container main is not valid")
 		a.manifests(workload("StatefulSet", "db", "", ""))
 		assert.Contains(t, a.failApply(), "kubectl delete pod -n "+a.ns+" db-0")
-		a.kubectl("delete", "pod/db-0")
+		a.kubectl("delete", "pod/db-0", "--wait=false")
 		a.converge()
 	})
 }

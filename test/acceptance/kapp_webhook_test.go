@@ -54,9 +54,9 @@ func denial(code int32, message string) *admissionv1.AdmissionResponse {
 func TestKappRetriesAWebhookThatIsStarting(t *testing.T) {
 	a := newApp(t, crd("Widget", "Namespaced"), custom("Widget", "w", "size: 1"))
 	var calls, denials atomic.Int32
-	a.webhook("Validating", func(*admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+	a.webhook("Validating", func(request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
 		switch {
-		case calls.Add(1) < 3:
+		case denials.Load() == 0 && (*request.DryRun || calls.Add(1) < 3):
 			return nil
 		case denials.Load() > 0:
 			denials.Add(1)
@@ -70,7 +70,8 @@ func TestKappRetriesAWebhookThatIsStarting(t *testing.T) {
 	denials.Store(1)
 	a.manifests(crd("Widget", "Namespaced"), custom("Widget", "w", "size: 2"))
 	assert.Contains(t, a.failApply(), "widgets this size are not allowed")
-	assert.Equal(t, int32(2), denials.Load(), "a denial is not retried, whatever its code")
+	// It is asked once by each of the two plans, and once by the apply.
+	assert.Equal(t, int32(1+3), denials.Load(), "a denial is not retried, whatever its code")
 }
 
 func TestKappSeesNoDriftInWhatAWebhookAdds(t *testing.T) {

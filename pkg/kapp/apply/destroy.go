@@ -43,7 +43,11 @@ func Destroy(ctx context.Context, env Env, cs *plan.ChangeSet, swept []cluster.R
 
 // awaitGarbage waits for the garbage collector to delete what the deleted objects had made, such as pods.
 func (r *run) awaitGarbage(ctx context.Context, swept []cluster.Result) error {
-	isGarbage, left := r.Garbage(r.journal.Writes(plan.Delete))
+	var deleted []plan.Change
+	for _, w := range r.journal.Writes(plan.Delete) {
+		deleted = append(deleted, w.Change)
+	}
+	isGarbage, left := r.Garbage(deleted)
 	for _, obj := range left {
 		r.report.Warn("Objects that the app's controllers made were left in place", plan.Change{Key: r.Key(obj.ID())}, "")
 	}

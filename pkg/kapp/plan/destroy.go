@@ -53,7 +53,7 @@ func (cs *ChangeSet) unlisted(live object.Object) string {
 
 // Garbage tells, given the removals that did delete their object, what the garbage collector will now delete,
 // such as pods. It also returns the labelled objects that nothing will.
-func (cs *ChangeSet) Garbage(deleted []Write) (pending func(object.Object) bool, left []object.Object) {
+func (cs *ChangeSet) Garbage(deleted []Change) (pending func(object.Object) bool, left []object.Object) {
 	gone, goneByID := map[string]bool{}, map[object.ID]bool{}
 	for _, c := range deleted {
 		gone[c.Live.UID()], goneByID[c.Ref.ID()] = true, true

@@ -192,7 +192,7 @@ func TestUnblockStartsDependantsEarlyAndOnce(t *testing.T) {
 			j.task("slow", 1, func(ctx context.Context, at schedule.Position) error {
 				at.Unblock()
 				at.Unblock()
-				return lingering(ctx, unblock)
+				return lingering(ctx, at)
 			}),
 			j.task("later", 2, succeed),
 		)
