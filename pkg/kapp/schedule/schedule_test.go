@@ -206,5 +206,7 @@ func TestAPanicInATaskIsAnError(t *testing.T) {
 	var j journal
 	graph, err := order(t, j.task("a", 0, func(context.Context, schedule.Position) error { panic("bad matcher") }))
 	require.NoError(t, err)
-	assert.ErrorContains(t, graph.Run(t.Context(), stopEarly), "bad matcher")
+	err = graph.Run(t.Context(), stopEarly)
+	require.ErrorContains(t, err, "TestAPanicInATaskIsAnError")
+	assert.NotContains(t, err.Error(), "bad matcher")
 }
