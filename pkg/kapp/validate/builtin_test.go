@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"pgregory.net/rapid"
 
@@ -138,7 +139,7 @@ func jsonFor(t *rapid.T, goType reflect.Type) any {
 
 func TestAValueIsAnErrorJustIfTheServersDecoderRefusesIt(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		pod, err := json.Marshal(jsonFor(r, reflect.TypeOf(appsv1.DeploymentSpec{}.Template.Spec)))
+		pod, err := json.Marshal(jsonFor(r, reflect.TypeFor[corev1.PodSpec]()))
 		require.NoError(r, err)
 		spec := `{"template": {"spec": ` + string(pod) + `}}`
 		refused := kubejson.Unmarshal([]byte(spec), &appsv1.DeploymentSpec{}) != nil
