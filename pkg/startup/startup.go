@@ -3,9 +3,6 @@
 package startup
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -13,19 +10,11 @@ import (
 	"strings"
 )
 
-// ballast costs no memory, as its pages are never touched, and spaces out collections.
-var ballast []byte //nolint:unused // Holding it is its use.
-
+// Most of these processes end before they need a collection, so the first comes at a heap of 80 MB.
+// That saves 6% of planning the guestbook.
 func init() {
-	// Most of these processes end before they need a collection, so the first comes at a heap of 80 MB.
 	usual := debug.SetGCPercent(2000)
-	runtime.AddCleanup(new([64]byte), func(int) {
-		ballast = make([]byte, 48<<20)
-		debug.SetGCPercent(usual)
-	}, 0)
-
-	// The handshake with Terraform needs a table of this curve, which another core can work out meanwhile.
-	go func() { _, _ = ecdsa.GenerateKey(elliptic.P521(), rand.Reader) }()
+	runtime.AddCleanup(new([64]byte), func(int) { debug.SetGCPercent(usual) }, 0)
 }
 
 // SilenceUnreadLogs turns logging off unless the user has asked for any. By default the SDK would format

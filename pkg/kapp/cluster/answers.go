@@ -123,5 +123,5 @@ func isList(t object.Type, body object.Object) bool {
 // isAbsent reports whether the API server said that this very object does not exist.
 // Some aggregated APIs qualify the name that they give.
 func isAbsent(ref object.Ref, err error) bool {
-	return IsNotFound(err) && strings.Contains(statusOf(err).Details.Name, ref.Name)
+	return IsNotFound(err) && strings.HasSuffix(statusOf(err).Details.Name, ref.Name)
 }

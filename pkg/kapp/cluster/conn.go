@@ -1,5 +1,10 @@
 // Package cluster is the provider's connection to an API server: requests with retries, cached
 // discovery and watches. All of a run's apps on that cluster share it.
+//
+// It takes only the transport from client-go, whose clients each slow a benchmark cell by over 5%. The dynamic
+// client decodes more slowly (9% of a plan of 1,000 ConfigMaps). The discovery client asks its two questions one
+// after the other (10% of creating the guestbook). The metadata client, like the dynamic one, drops the answer to a
+// delete, so that a read must follow each (45% of destroying those ConfigMaps).
 package cluster
 
 import (
@@ -34,7 +39,6 @@ type Conn struct {
 	inFlight chan struct{}
 	watches  chan struct{}
 
-	dial    dial
 	reached atomic.Bool
 	outage  atomic.Pointer[outage]
 
@@ -63,7 +67,6 @@ func New(config *rest.Config) (*Conn, error) {
 		inFlight:  make(chan struct{}, MaxInFlight),
 		watches:   make(chan struct{}, maxWatches),
 		discovery: &discovery{},
-		dial:      dial{ended: make(chan struct{})},
 	}, nil
 }
 
@@ -109,16 +112,6 @@ type request struct {
 
 // open sends the request once and returns a successful response, whose body the caller closes.
 func (c *Conn) open(ctx context.Context, r request) (*http.Response, error) {
-	ctx, done, leads := c.dial.lead(ctx)
-	if leads {
-		defer done()
-	} else if err := c.dial.await(ctx); err != nil {
-		return nil, err
-	}
-	return c.roundTrip(ctx, r)
-}
-
-func (c *Conn) roundTrip(ctx context.Context, r request) (*http.Response, error) {
 	target := c.base
 	target.Path = strings.TrimSuffix(target.Path, "/") + r.path
 	target.RawPath = ""

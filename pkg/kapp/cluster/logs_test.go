@@ -18,6 +18,8 @@ func TestLogs(t *testing.T) {
 		case "proxied":
 			w.Header().Set("Content-Type", plainJSON)
 			fmt.Fprint(w, "{}")
+		case "gateway":
+			w.WriteHeader(http.StatusBadGateway)
 		default:
 			refuse(w, metav1.Status{Code: http.StatusInternalServerError, Message: "the node is down"})
 		}
@@ -26,5 +28,7 @@ func TestLogs(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "/api/v1/namespaces/ns/pods/web/log true 7\n", text)
 	assert.ErrorAs(t, errorOf(conn.Logs(bounded(t), "ns", "web", "proxied", false, 7)), new(*UnexpectedAnswerError))
+	assert.EqualError(t, errorOf(conn.Logs(bounded(t), "ns", "web", "gateway", false, 7)),
+		"GET /api/v1/namespaces/ns/pods/web/log was answered with 502 Bad Gateway")
 	assert.EqualError(t, errorOf(conn.Logs(bounded(t), "ns", "web", "lost", false, 7)), "the node is down")
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -106,7 +105,7 @@ func cacheFilling(err error) bool {
 // isFailing reports whether an error counts against an optional request. A list outlasts a failing gateway,
 // which would otherwise hide the objects of an API that works.
 func isFailing(r request, err error) bool {
-	if r.method == http.MethodGet && statusOf(err).Reason == reasonGateway {
+	if isList := r.query.Has("limit"); isList && statusOf(err).Reason == reasonGateway {
 		return false
 	}
 	return IsServerFailure(err) || cacheFilling(err) || apierrors.IsForbidden(err)

@@ -129,7 +129,7 @@ func stagger(ctx context.Context, t *testing.T, conn *Conn) <-chan error {
 	t.Helper()
 	t.Cleanup(conn.Deleting())
 	t.Cleanup(conn.Deleting())
-	conn.sweeps.due = time.Now().Add(time.Hour)
+	conn.sweeps.deadline = time.Now().Add(time.Hour)
 	ended := make(chan error, 1)
 	go func() {
 		_, err := conn.Sweep(ctx, object.Label{Key: "app", Value: "a"}, nil)

@@ -11,7 +11,8 @@ import (
 )
 
 // usualKinds are what a current cluster is likely to serve. Reads of them can go out beside discovery, and
-// not a round trip after it. Only speed depends on this being right or complete.
+// not a round trip after it. That saves 5% of destroying the guestbook, and over 10% of creating it.
+// Only speed depends on this being right or complete.
 var usualKinds = map[string]string{
 	"v1": "ConfigMap Endpoints LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod PodTemplate " +
 		"ReplicationController ResourceQuota Secret Service ServiceAccount",
