@@ -1,11 +1,12 @@
 package kubeconfig
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/scrub"
 )
 
 // Bounds on what is kept of a plugin's standard error, and on what is quoted.
@@ -45,7 +46,6 @@ func (t *transcript) message() string {
 }
 
 const (
-	redacted   = "(sensitive)"
 	secretName = `(?i)(token|secret|password|passphrase|key)`
 	// minSecret keeps a setting such as USE_TOKEN=true from hiding a common word.
 	minSecret = 6
@@ -69,20 +69,19 @@ func secretsIn(args, env []string) (secrets []string) {
 
 // redact hides the known secrets, and whatever is labelled as a credential or looks like one.
 func redact(text string, secrets []string) string {
-	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
-		if len(secret) >= minSecret {
-			text = strings.ReplaceAll(text, secret, redacted)
-		}
+	known := scrub.NewSet(scrub.Shortest{Value: minSecret, Line: minSecret, InWord: minSecret})
+	for _, secret := range secrets {
+		known.AddWhole(secret)
 	}
+	text = known.Hide(text)
 	// A bare colon is no label, because of messages such as "cannot get token: session expired".
 	labelled := regexp.MustCompile(`(` + secretName + `(=["']?|["']\s*:\s*["'])|bearer |authorization: basic )[^\s"'&]+`)
-	text = labelled.ReplaceAllString(text, "${1}"+redacted)
-	text = regexp.MustCompile(`(://[^\s/:]+:)\S+@`).ReplaceAllString(text, "${1}"+redacted+"@")
+	text = labelled.ReplaceAllString(text, "${1}"+scrub.Hidden)
+	text = regexp.MustCompile(`(://[^\s/:]+:)\S+@`).ReplaceAllString(text, "${1}"+scrub.Hidden+"@")
 	random := regexp.MustCompile(`[\w+/.~-]*[[:alnum:]]{16,}[\w+/=.~-]*|[[:xdigit:]-]{32,}`)
 	return random.ReplaceAllStringFunc(text, func(word string) string {
 		if strings.ContainsAny(word, "0123456789") {
-			return redacted
+			return scrub.Hidden
 		}
 		return word
 	})
