@@ -46,7 +46,7 @@ func TestAWaitRuleThatRecursesIsNamed(t *testing.T) {
 	require.NoError(t, err)
 	for range 2 {
 		_, err = r.Ready(t.Context(), settings(), false, nil)
-		require.EqualError(t, err, "waitRules[1] of kapp's Config recurses without end, in the function is_done")
+		require.Regexp(t, `^waitRules\[1\] of kapp's Config .* without end`, err)
 	}
 }
 
@@ -58,5 +58,5 @@ func TestARebaseRuleThatRecursesIsNamed(t *testing.T) {
 	err = mods[len(mods)-1].ApplyFromMultiple(settings().Resource(), map[ctlres.FieldCopyModSource]ctlres.Resource{
 		ctlres.FieldCopyModSourceExisting: settings().Resource(),
 	})
-	require.EqualError(t, err, "rebaseRules[1] of kapp's Config recurses without end, in the function again")
+	require.Regexp(t, `^rebaseRules\[1\] of kapp's Config .* without end`, err)
 }

@@ -1,0 +1,53 @@
+package plan_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/test/plantest"
+)
+
+func TestWhatPodsUseIsPrunedLast(t *testing.T) {
+	role := "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: x}}"
+	a := plantest.NewCluster(t).App("a", configMap("x", ""), secret("x", ""), role, service("x"), deployment("x", "one")).Apply()
+	waves := map[string]plan.Wave{}
+	for _, c := range planOf(t, a.Manifests()).Removals {
+		waves[c.Ref.Kind] = plan.WaveOf(c)
+	}
+	assert.Equal(t, map[string]plan.Wave{
+		"ConfigMap": plan.OnceReady, "Secret": plan.OnceReady, "Role": plan.OnceReady, "Service": plan.OnceWritten, "Deployment": plan.OnceWritten,
+	}, waves)
+}
+
+func TestOnlyWhatIsInTheWayIsPrunedEarly(t *testing.T) {
+	onPort := func(name string, port int) string {
+		return workload("DaemonSet", name, "", fmt.Sprintf("image: one, ports: [{containerPort: 80, hostPort: %d}],", port))
+	}
+	allocated, overQuota := plan.Answer{Objection: plan.Allocated}, plan.Answer{Objection: plan.OverQuota}
+	for name, c := range map[string]struct {
+		old, next string
+		answer    plan.Answer
+		want      bool
+	}{
+		"the same node port":        {nodePort("old", 30001), nodePort("new", 30001), allocated, true},
+		"another node port":         {nodePort("old", 30002), nodePort("new", 30001), allocated, false},
+		"the same host port":        {onPort("old", 80), onPort("new", 80), allocated, true},
+		"another host port":         {onPort("old", 81), onPort("new", 80), allocated, false},
+		"a quota on its kind":       {secret("old", ""), secret("new", ""), overQuota, true},
+		"a quota on another kind":   {configMap("old", ""), secret("new", ""), overQuota, false},
+		"a quota on claims":         {claim("old"), claim("new"), overQuota, false},
+		"a denial that names it":    {service("old"), service("new"), plan.Answer{Objection: plan.Denied, Text: "already in ns/old"}, true},
+		"a denial that does not":    {service("old"), service("new"), plan.Answer{Objection: plan.Denied, Text: "too old-fashioned"}, false},
+		"a write that is not valid": {service("old"), service("new"), plan.Answer{Objection: plan.Invalid, Text: "old"}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := plantest.NewCluster(t).App("a", c.old).Apply()
+			a.ForceDestroy = true
+			cs := planOf(t, a.Manifests(c.next))
+			assert.Equal(t, c.want, plan.InTheWay(cs.Removals[0], cs.Upserts[0], c.answer))
+		})
+	}
+}
