@@ -17,12 +17,12 @@ func hook(manifest, events, more string) string {
 	return annotated(manifest, `helm.sh/hook: "`+events+`", `+more)
 }
 
-// during returns the objects that the provider creates, updates or deletes while work runs, apart from the record's.
-func (a *app) during(verb string, work func()) (names []string) {
+// createdDuring returns the objects that the provider creates while work runs, apart from the record's.
+func (a *app) createdDuring(work func()) (names []string) {
 	start := time.Now()
 	work()
 	for _, r := range a.writesSince(start) {
-		if r.Verb == verb && r.Code < 300 && (r.Resource != "configmaps" || !strings.HasPrefix(r.Name, "app")) {
+		if r.Verb == "create" && r.Code < 300 && (r.Resource != "configmaps" || !strings.HasPrefix(r.Name, "app")) {
 			names = append(names, r.Resource+"/"+r.Name)
 		}
 	}
@@ -42,23 +42,23 @@ func TestKappRunsHooksAtTheirEvents(t *testing.T) {
 	}
 	a := newApp(t, manifests("one", "one")...)
 	var out string
-	created := a.during("create", func() { out = a.converge() })
+	created := a.createdDuring(func() { out = a.converge() })
 	assert.Contains(t, out, "pre-install: PersistentVolumeClaim/data post-install: Job/migrate, Job/seed")
 	assert.Contains(t, out, "are not deployed: Job/uninstall (pre-delete)")
 	require.Len(t, created, 5)
 	assert.Equal(t, []string{"persistentvolumeclaims/data", "jobs/migrate", "jobs/seed"}, slices.Delete(created, 1, 3))
 
 	a.manifests(manifests("two", "one")...)
-	assert.Empty(t, a.during("create", func() { out = a.converge() }), "no object changes, and the seed is for the install")
+	assert.Empty(t, a.createdDuring(func() { out = a.converge() }), "no object changes, and the seed is for the install")
 	assert.NotContains(t, out, "Hooks that will run")
 
 	a.kubectl("delete", "configmap/settings")
-	assert.Equal(t, []string{"jobs/backup", "jobs/migrate", "configmaps/settings"}, a.during("create", func() { out = a.converge() }))
+	assert.Equal(t, []string{"jobs/backup", "jobs/migrate", "configmaps/settings"}, a.createdDuring(func() { out = a.converge() }))
 	assert.Contains(t, out, "pre-upgrade: Job/backup, Job/migrate")
 	assert.Nil(t, a.get("job/backup"))
 	assert.Equal(t, "one", a.field("job/seed", ".spec.template.spec.containers[0].image"))
 
-	assert.Empty(t, a.during("create", func() { a.Destroy() }))
+	assert.Empty(t, a.createdDuring(func() { a.Destroy() }))
 	a.eventually("only the claim is left", func() bool { return slices.Equal(a.leftovers(), []string{"persistentvolumeclaim/data"}) })
 }
 
@@ -87,17 +87,17 @@ func TestKappResumesAfterAFailedHook(t *testing.T) {
 	a := newApp(t, manifests("one", cluster.ImageCrashing)...)
 	assert.Regexp(t, "Job/b-check: .*exited with code 1.*Objects deleted: Job/b-check", a.failApply())
 	a.manifests(manifests("one", "one")...)
-	assert.Equal(t, []string{"jobs/b-check"}, a.during("create", func() { a.converge() }))
+	assert.Equal(t, []string{"jobs/b-check"}, a.createdDuring(func() { a.converge() }))
 
 	a.manifests(manifests("two", cluster.ImageCrashing)...)
 	a.failApply()
 	a.manifests(manifests("two", "one")...)
-	assert.Equal(t, []string{"jobs/b-check"}, a.during("create", func() { a.converge() }))
+	assert.Equal(t, []string{"jobs/b-check"}, a.createdDuring(func() { a.converge() }))
 }
 
 func TestKappRunsNoInstallHookOnWhatItAdopts(t *testing.T) {
 	a := newApp(t, deployment("web", "", ""), hook(job("seed", "", "one"), "post-install", ""))
 	a.kubectlApply(deployment("web", "", ""))
 	a.configure("adopt = true")
-	assert.Empty(t, a.during("create", func() { a.converge() }))
+	assert.Empty(t, a.createdDuring(func() { a.converge() }))
 }

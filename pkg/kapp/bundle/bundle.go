@@ -91,7 +91,7 @@ func Load(ctx context.Context, spec Spec) (*Bundle, error) {
 
 	clusterScoped := map[schema.GroupKind]bool{}
 	for _, p := range parsed {
-		if crd := object.Object(p.Content); crd.GroupKind() == object.CRD {
+		if crd := p.Content; crd.GroupKind() == object.CRD {
 			kind := schema.GroupKind{Group: crd.Text("spec", "group"), Kind: crd.Text("spec", "names", "kind")}
 			clusterScoped[kind] = crd.Text("spec", "scope") == "Cluster"
 		}
@@ -155,7 +155,7 @@ func (b *Bundle) readRules(parsed []manifest.Object) (err error) {
 	var documents []object.Object
 	for _, p := range parsed {
 		if p.IsKappConfig() || rules.IsConfigMap(p.Content) {
-			document := object.Object(p.Content).Copy()
+			document := p.Content.Copy()
 			if _, err := rules.New([]object.Object{document}); err != nil {
 				return fmt.Errorf("%s: %w", p.Place, err)
 			}

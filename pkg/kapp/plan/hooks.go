@@ -174,7 +174,7 @@ func (cs *ChangeSet) chooseDeleteHooks() error {
 	return nil
 }
 
-// PreDeleteDone, on a Secret of delete hooks, tells a destroy that is resumed not to run them on half an app.
+// PreDeleteDone on a Secret of delete hooks tells a destroy that is resumed not to run them on half an app.
 const PreDeleteDone = "pre-delete-done"
 
 func (cs *ChangeSet) isAsDeployed(secret object.Object) bool {
