@@ -1,7 +1,11 @@
 # What a local build reports and is installed as. A release takes its version from the tag.
 VERSION ?= 0.12.0
 # Where Terraform and OpenTofu both look for local providers.
+ifeq ($(OS),Windows_NT)
+PLUGIN_DIR ?= $(subst \,/,$(APPDATA))/terraform.d/plugins
+else
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
+endif
 # What `make demo` runs: terraform or tofu.
 CLI ?= terraform
 # For example: make test PACKAGES=./test/acceptance TESTFLAGS='-run Guestbook -v'
@@ -20,10 +24,13 @@ export CHECKPOINT_DISABLE := 1
 
 include tools/tools.mk
 
-PROVIDER := $(TOOLS)/build/terraform-provider-carvel
+# Before make 4.4, $(shell) does not see the variables of make's command line.
+GO_ENV := GOOS=$(GOOS) GOARCH=$(GOARCH) go env
+EXE := $(shell $(GO_ENV) GOEXE 2>/dev/null)
+PROVIDER := $(TOOLS)/build/terraform-provider-carvel$(EXE)
 RACE_PROVIDER := $(TOOLS)/race/terraform-provider-carvel
 LINK_FLAGS = -ldflags "-s -w -X main.version=$(VERSION)"
-PLATFORM  = $(shell go env GOOS)_$(shell go env GOARCH)
+PLATFORM  = $(shell $(GO_ENV) GOOS)_$(shell $(GO_ENV) GOARCH)
 WITH_TOOLS := PATH="$(TOOLS)/conda/bin:$$PATH"
 
 .PHONY: help tools peers build install demo test lint docs docs-check bench dist release
@@ -43,7 +50,7 @@ install: build ## Install the provider for this user, as carvel-dev/carvel
 	@set -e; for registry in registry.terraform.io registry.opentofu.org; do \
 		dir="$(PLUGIN_DIR)/$$registry/carvel-dev/carvel/$(VERSION)/$(PLATFORM)"; \
 		mkdir -p "$$dir"; \
-		install "$(PROVIDER)" "$$dir/terraform-provider-carvel_v$(VERSION)"; \
+		install "$(PROVIDER)" "$$dir/terraform-provider-carvel_v$(VERSION)$(EXE)"; \
 		echo "Installed in $$dir"; \
 	done
 
