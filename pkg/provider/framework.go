@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 )
 
-// frameworkServer serves what the SDK cannot: ephemeral resources and functions.
+// frameworkServer serves what the SDK cannot: ytt's ephemeral resource and function.
 func frameworkServer(version string) tfprotov5.ProviderServer {
 	return unconfigured{providerserver.NewProtocol5(frameworkProvider{version})()}
 }

@@ -45,6 +45,22 @@ func (b block) selector() bundle.Selector {
 	return bundle.Selector{Kind: b.text("kind"), Namespace: b.text("namespace"), Name: b.text("name")}
 }
 
+// goal reads a wait_for block. An error lacks its subject, which is that block.
+func (b block) goal() (goal ready.Goal, err error) {
+	goal = ready.Goal{Condition: b.text("condition"), Value: b.text("value")}
+	switch path := b.text("path"); {
+	case goal.Condition != "" && path != "":
+		return goal, errors.New("takes only one of condition and path")
+	case goal.Condition == "" && path == "" && goal.Value != "":
+		return goal, errors.New("has a value, and so needs a condition or a path")
+	case path != "":
+		if goal.Path, err = fieldpath.Parse(path); err != nil {
+			return goal, fmt.Errorf("has a bad path: %w", err)
+		}
+	}
+	return goal, nil
+}
+
 // rawOptions returns none while some are unknown.
 func (b block) rawOptions(name string) []string {
 	for _, options := range b.blocks(name) {
@@ -118,27 +134,28 @@ func (c *kappConfig) readBlocks(b block) (err error) {
 		if !rule.IsWhollyKnown() {
 			continue
 		}
-		wait := plan.WaitFor{Selector: rule.selector(), Goal: ready.Goal{Condition: rule.text("condition"), Value: rule.text("value")}}
-		switch path := rule.text("path"); {
-		case wait.Condition != "" && path != "":
-			return fmt.Errorf("wait_for %s takes only one of condition and path", wait.Selector)
-		case wait.Condition == "" && path == "" && wait.Value != "":
-			return fmt.Errorf("wait_for %s has a value, and so needs a condition or a path", wait.Selector)
-		case path != "":
-			if wait.Path, err = fieldpath.Parse(path); err != nil {
-				return fmt.Errorf("wait_for: %w", err)
-			}
+		wait := plan.WaitFor{Selector: rule.selector()}
+		if wait.Goal, err = rule.goal(); err != nil {
+			return fmt.Errorf("wait_for %s %w", wait.Selector, err)
 		}
 		c.spec.WaitFor = append(c.spec.WaitFor, wait)
 	}
 	for _, operation := range []string{"create", "read", "update", "delete"} {
 		if text := c.timeouts.text(operation); text != "" {
-			if timeout, err := time.ParseDuration(text); err != nil || timeout <= 0 {
-				return fmt.Errorf("timeouts.%s: %q is not a duration such as 30s or 10m", operation, text)
+			if _, err := parseTimeout(operation, text); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+func parseTimeout(operation, text string) (time.Duration, error) {
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return 0, fmt.Errorf("timeouts.%s: %q is not a duration such as 30s or 10m", operation, text)
+	}
+	return timeout, nil
 }
 
 const (

@@ -79,17 +79,7 @@ func kappSchema() map[string]*schema.Schema {
 			Description: "Readiness beyond kapp's rules, awaited once all objects are applied. Give `condition` or `path`, or neither for " +
 				"kstatus' conventions. Without `kind`, it is for every custom resource of the app. " +
 				"With a `name`, the object need not be the app's, nor exist yet. A status from an earlier generation does not count.",
-			Elem: withSelector(map[string]*schema.Schema{
-				"condition": {Type: schema.TypeString, Optional: true, Description: "The type of a status condition, such as `Ready`."},
-				"path": {
-					Type: schema.TypeString, Optional: true, ValidateDiagFunc: checkedBy(checkPath),
-					Description: "A field, such as `status.loadBalancer.ingress[0].ip`.",
-				},
-				"value": {
-					Type: schema.TypeString, Optional: true,
-					Description: "What the field or the condition's status must be. Without it, a field must be set and a condition `True`.",
-				},
-			}),
+			Elem: withSelector(goalSchema()),
 		},
 		"deploy":       rawOptions("deploy", ""),
 		"delete":       rawOptions("delete", " A destroy takes them from state, so they have to be applied first."),
@@ -115,6 +105,20 @@ func kappSchema() map[string]*schema.Schema {
 			Type: schema.TypeMap, Computed: true, Elem: &schema.Schema{Type: schema.TypeString},
 			Description: "One entry for each object, under `Kind/name`, or `Kind/namespace/name` outside the app's namespace. " +
 				"An entry is a revision and the paths that it changed or, with `show_values`, the masked object as JSON.",
+		},
+	}
+}
+
+func goalSchema() map[string]*schema.Schema {
+	return map[string]*schema.Schema{
+		"condition": {Type: schema.TypeString, Optional: true, Description: "The type of a status condition, such as `Ready`."},
+		"path": {
+			Type: schema.TypeString, Optional: true, ValidateDiagFunc: checkedBy(checkPath),
+			Description: "A field, such as `status.loadBalancer.ingress[0].ip`.",
+		},
+		"value": {
+			Type: schema.TypeString, Optional: true,
+			Description: "What the field or the condition's status must be. Without it, a field must be set and a condition `True`.",
 		},
 	}
 }

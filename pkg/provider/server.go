@@ -22,5 +22,6 @@ func NewServer(version string) (tfprotov5.ProviderServer, error) {
 }
 
 func sdkServer() tfprotov5.ProviderServer {
-	return bulkServer{kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(newSDKProvider())}}
+	p := newSDKProvider()
+	return objectServer{ProviderServer: bulkServer{kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p)}}, provider: p}
 }

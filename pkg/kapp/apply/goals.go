@@ -68,14 +68,8 @@ func (r *run) awaitGoal(ctx context.Context, rule plan.WaitFor, st *step) error 
 	})
 }
 
-// reports tells whether objects of a type get a status. One whose CRD this user may not read is taken to.
+// reports asks the cluster once for each type.
 func (r *run) reports(ctx context.Context, t object.Type) bool {
-	answer, _ := r.reporting.LoadOrStore(t, sync.OnceValue(func() bool {
-		if object.BuiltIn(t.GroupKind()) {
-			return false
-		}
-		crd, err := r.conn.Get(ctx, object.CRDs.Ref("", t.CRDName()), cluster.Whole)
-		return err != nil || ready.Reports(crd, t.Version)
-	}))
+	answer, _ := r.reporting.LoadOrStore(t, sync.OnceValue(func() bool { return r.cluster.Reports(ctx, t) }))
 	return answer.(func() bool)()
 }
