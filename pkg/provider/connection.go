@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -44,7 +45,7 @@ func (c connection) onlyContext() bool {
 // likely a missing output, and beside a context it would lead to the provider's kubeconfig.
 func checkConnection(config block) error {
 	for _, name := range []string{"yaml", "config_path", "server"} {
-		if value, set := config.single("kubeconfig").get(name); set && source.Heredoc(value.AsString()) == "" {
+		if value, set := config.single("kubeconfig").get(name); set && strings.TrimSpace(value.AsString()) == "" {
 			return fmt.Errorf("kubeconfig.%s is empty; use null to leave it out", name)
 		}
 	}

@@ -127,6 +127,7 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	state := block{d.GetRawState()}.textMap("objects")
 	call, err := newKappCall(ctx, meta, d.GetRawState(), cty.NullVal(cty.DynamicPseudoType), false)
+	defer call.trimImportedBlock(d)
 	if err != nil {
 		return call.unread(d, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hashicorp/go-cty/cty"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
@@ -34,6 +35,22 @@ func importKapp(_ context.Context, d *schema.ResourceData, _ any) ([]*schema.Res
 		err = d.Set("kubeconfig", []any{map[string]any{"context": kubeContext}})
 	}
 	return []*schema.ResourceData{d}, errors.Join(err, d.Set("app", app.Name), d.Set("namespace", app.Namespace), d.Set("debug_logs", false))
+}
+
+// trimImportedBlock rids an import's kubeconfig block of the empty values that the SDK fills in.
+// OpenTofu would generate those as arguments, and an empty source is refused.
+func (c kappCall) trimImportedBlock(d *schema.ResourceData) {
+	state := block{d.GetRawState()}
+	if c.prior != nil || d.Id() == "" || !readConnection(state).onlyContext() {
+		return
+	}
+	fields := state.single("kubeconfig").AsValueMap()
+	for name, value := range fields {
+		if name != "context" && value.Type().IsPrimitiveType() {
+			fields[name] = cty.NullVal(value.Type())
+		}
+	}
+	c.overrides["kubeconfig"] = cty.ListVal([]cty.Value{cty.ObjectVal(fields)})
 }
 
 // awaitsManifests reports whether the resource is as an import generated it. That leaves the manifests out,

@@ -28,7 +28,7 @@ type exchange struct {
 	// warnings are a plan's.
 	warnings []*tfprotov5.Diagnostic
 	// overrides are planned values that the SDK has no way to set: a new id, and new timeouts.
-	// In an apply, they are what state takes although it failed.
+	// In a refresh or a failed apply, they are values for state.
 	overrides map[string]cty.Value
 }
 
@@ -110,6 +110,9 @@ func (s kappServer) ReadResource(ctx context.Context, req *tfprotov5.ReadResourc
 	inner := *req
 	inner.Private = nil
 	resp, err := s.GRPCProviderServer.ReadResource(ctx, &inner)
+	if err == nil {
+		resp.NewState, err = overridden(resp.NewState, e.overrides)
+	}
 	if err == nil {
 		resp.Private, err = e.private()
 	}

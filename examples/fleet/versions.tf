@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    carvel = {
+      source = "carvel-dev/carvel"
+    }
+  }
+}
