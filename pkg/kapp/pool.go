@@ -55,7 +55,11 @@ func (p *Pool) login(connection kubeconfig.Connection) (*login, error) {
 		return nil, err
 	}
 	earlier := slices.Clone(p.routes[connection.Route])
-	l := &login{identity: sync.OnceValue(func() ledger.Cluster { return client.identity(context.Background()) })}
+	l := &login{identity: sync.OnceValue(func() ledger.Cluster {
+		ctx, cancel := context.WithTimeout(context.Background(), identifyLimit)
+		defer cancel()
+		return client.identity(ctx)
+	})}
 	l.member = sync.OnceValue(func() Member {
 		for _, other := range earlier {
 			if l.identity().Server != "" && l.identity().Is(other.identity()) {
@@ -81,8 +85,6 @@ func (m Member) withLogin(client *Client) Member {
 }
 
 func (c *Client) identity(ctx context.Context) ledger.Cluster {
-	ctx, cancel := context.WithTimeout(ctx, identifyLimit)
-	defer cancel()
 	identity, _ := c.cluster.Identify(ctx) // The app's own requests report what is wrong.
 	return identity
 }

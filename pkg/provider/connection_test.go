@@ -70,9 +70,9 @@ func TestObjectRefusesBadArguments(t *testing.T) {
 		`{"kubeconfig": [{"context": "?", "config_path": ""}]}`:   "kubeconfig.config_path is empty",
 		`{"kubeconfig": [{"yaml": "hunter2", "from_env": true}]}`: "kubeconfig.yaml and kubeconfig.from_env each name",
 		`{"name": ""}`: "name is empty",
-		`{"wait_for": [{"condition": "Ready", "path": "a"}]}`: "not both",
-		`{"wait_for": [{"value": "hunter2"}]}`:                "value needs",
-		`{"wait_for": [{"path": "a["}]}`:                      "wait_for: ",
+		`{"wait_for": [{"condition": "Ready", "path": "a"}]}`: "only one of",
+		`{"wait_for": [{"value": "hunter2"}]}`:                "needs a condition",
+		`{"wait_for": [{"path": "a["}]}`:                      "bad path",
 		`{"timeouts": {"read": "-1s"}}`:                       "timeouts.read",
 	} {
 		_, err := readObjectConfig(objectFromJSON(t, text))

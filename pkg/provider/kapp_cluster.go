@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -51,7 +52,8 @@ func (c kappCall) unread(d *schema.ResourceData, err error) diag.Diagnostics {
 		return diag.FromErr(err)
 	}
 	failure := c.config.failure("read", err, "")
-	mark, detail := markNotRead, ""
+	var detail string
+	mark := markNotRead
 	switch deployed := c.prior != nil; {
 	case errors.Is(err, errUnknownCluster):
 		mark = markUnknownCluster
@@ -82,13 +84,13 @@ func (p *kappPlan) checkCluster() error {
 	return nil
 }
 
-// reconnects reports whether the app's kubeconfig block is added, changed or removed.
-func (p *kappPlan) reconnects() bool { return p.exists && p.d.HasChange("kubeconfig") }
-
 // keepConnection lets a failed update store its kubeconfig block, if that leads to the app's cluster. A destroy
 // has only state's credentials, and an app that no update can mend must still be destroyed.
 func (c kappCall) keepConnection(ctx context.Context, d *schema.ResourceData) {
-	if c.prior != nil && d.HasChange("kubeconfig") && c.client.Reaches(context.WithoutCancel(ctx), c.prior.Cluster) {
+	// The update may have used up its own time.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	if c.prior != nil && d.HasChange("kubeconfig") && c.client.Reaches(ctx, c.prior.Cluster) {
 		c.overrides["kubeconfig"] = d.GetRawPlan().GetAttr("kubeconfig")
 	}
 }

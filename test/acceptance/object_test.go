@@ -28,6 +28,7 @@ data "carvel_object" "widget" {
   name      = "w"
   namespace = "NS"
   wait_for { condition = "Ready" }
+  wait_for {}
   depends_on = [carvel_kapp.web]
 }
 output "widget" { value = nonsensitive(data.carvel_object.widget.object) }`))
