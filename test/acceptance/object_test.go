@@ -62,12 +62,12 @@ func TestObjectSaysWhatIsMissingAndHidesASecret(t *testing.T) {
 	read := func(label, kind, name, body string) string {
 		return fmt.Sprintf("data \"carvel_object\" %q {\nkind = %q\nname = %q\nnamespace = %q\n%s\n}\n", label, kind, name, a.ns, body)
 	}
-	a.Write("main.tf", read("absent", "ConfigMap", "absent", "")+read("kind", "Gadget", "g", "")+
+	a.Write("main.tf", read("absent", "ConfigMap", "absent", "")+read("kind", "Unserved", "g", "")+
 		read("slow", "Secret", "login", "wait_for {\npath = \"data.password\"\nvalue = \"hunter3\"\n}\ntimeouts { read = \"5s\" }")+
 		read("login", "Secret", "login", "")+`output "password" { value = data.carvel_object.login.object.data.password }`)
 	out := a.Fail("plan")
 	assert.Contains(t, out, "there is no ConfigMap/"+a.ns+"/absent")
-	assert.Contains(t, out, "does not serve the kind Gadget")
+	assert.Contains(t, out, "does not serve the kind Unserved")
 	assert.Contains(t, out, "the read timeout of 5s ran out: waiting for data.password")
 	assert.Contains(t, out, "Output refers to sensitive values")
 	assert.NotRegexp(t, "hunter2|aHVudGVyMg", out)
