@@ -67,15 +67,13 @@ func (cs *ChangeSet) Checker() *Checker {
 	var hasWebhook, rollsOut bool
 	for _, c := range slices.Concat(cs.Upserts, cs.Removals) {
 		kind := c.Ref.GroupKind()
-		admission := kind.Group == "admissionregistration.k8s.io"
-		k.ours[c.Ref.ID()], hasWebhook = true, hasWebhook || admission
+		k.ours[c.Ref.ID()], hasWebhook = true, hasWebhook || kind.Group == admissionGroup
 		if c.Op == Skip || c.Op == Keep {
 			continue
 		}
 		k.changing[c.Ref.ID()] = true
 		rollsOut = rollsOut || object.Rolls(kind)
-		// Policy engines keep their rules in custom kinds that have no namespace.
-		k.rules = k.rules || admission || !object.BuiltIn(kind) && (!c.Ref.Namespaced || strings.Contains(kind.Kind, "Policy"))
+		k.rules = k.rules || isPolicy(c.Ref)
 		k.access = k.access || kind.Group == "rbac.authorization.k8s.io"
 		k.quotas = k.quotas || kind.Kind == "ResourceQuota"
 		k.services = k.services || kind == object.Service && c.Live != nil && c.Op != Update
@@ -165,22 +163,13 @@ func hasChangeRules(manifest object.Object) bool {
 // namesAnother reports whether a denial is about another object that this deploy changes: one that is yet to be
 // made, or one that is in the way.
 func (k *Checker) namesAnother(c Change, answer Answer) bool {
-	words := wordsOf(answer.Text)
+	said := readDenial(c.Ref.ID(), answer.Text)
 	for id := range k.changing {
-		// A namesake is told by its kind, as the denial may just name the object itself.
-		if id != c.Ref.ID() && words[id.Name] && (id.Name != c.Ref.Name || words[strings.ToLower(id.Kind)] && strings.Contains(answer.Text, "not ")) {
+		if said.names(id) || said.misses(id) {
 			return true
 		}
 	}
-	return false
-}
-
-func wordsOf(text string) map[string]bool {
-	words := map[string]bool{}
-	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\n\"'`/:,;()[]{}=", r) }) {
-		words[strings.TrimSuffix(word, ".")] = true
-	}
-	return words
+	return slices.ContainsFunc(k.cs.Removals, func(removal Change) bool { return InTheWay(removal, c, answer) })
 }
 
 // yieldsPlace reports whether a Service that this deploy updates has a port or an address that a change wants.

@@ -16,7 +16,6 @@ func nodePort(name string, port int) string {
 }
 
 func TestADryRunIsJudgedByWhatElseTheDeployDoes(t *testing.T) {
-	const webhook = "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: guard}}"
 	web, settings := deployment("web", "one"), configMap("settings", "")
 	for name, c := range map[string]struct {
 		// The subject is the first of after.
@@ -33,8 +32,11 @@ func TestADryRunIsJudgedByWhatElseTheDeployDoes(t *testing.T) {
 		"an object of the app's own CRD":       {after: []string{widget("w", ""), widgetCRD("")}, answer: plan.Answer{Objection: plan.Invalid}, want: plan.Certain},
 		"a denial":                             {after: []string{web, settings}, answer: plan.Answer{Objection: plan.Denied, Text: `"web" is too large`}, want: plan.Foreseen},
 		"a denial for want of another object":  {after: []string{web, settings}, answer: plan.Answer{Objection: plan.Denied, Text: `no ConfigMap "settings"`}, want: plan.Explained},
-		"a denial by a webhook that upgrades":  {before: []string{webhook}, after: []string{settings, webhook, web}, answer: plan.Answer{Objection: plan.Denied}, want: plan.Possible},
+		"a denial by a webhook that upgrades":  {before: []string{guard}, after: []string{settings, guard, web}, answer: plan.Answer{Objection: plan.Denied}, want: plan.Possible},
 		"a denial of what has its own order":   {after: []string{annotated(web, "kapp.k14s.io/change-rule", "upsert after upserting x")}, answer: plan.Answer{Objection: plan.Denied}, want: plan.Possible},
+		"a denial that gives its namespace":    {after: []string{in("shop", web), in("shop", service("shop"))}, answer: plan.Answer{Objection: plan.Denied, Text: "Deployment/shop/web was blocked"}, want: plan.Foreseen},
+		"a denial for want of a namesake":      {after: []string{web, secret("web", "")}, answer: plan.Answer{Objection: plan.Denied, Text: `secret "web" not found`}, want: plan.Explained},
+		"a denial by a webhook that leaves":    {before: []string{guard}, after: []string{web}, answer: plan.Answer{Objection: plan.Denied, Text: `webhook "guard.example.com" denied`}, want: plan.Explained},
 		"refused pods":                         {after: []string{web}, answer: plan.Answer{Objection: plan.PodSecurity}, want: plan.Foreseen},
 		"refused pods, of which none is asked": {after: []string{workload("Deployment", "web", "replicas: 0,", "image: one,")}, answer: plan.Answer{Objection: plan.PodSecurity}, want: plan.Possible},
 		"refused pods, in a new Namespace":     {after: []string{in("new", web), namespace("new")}, answer: plan.Answer{Objection: plan.PodSecurity}, want: plan.Explained},

@@ -46,7 +46,8 @@ func InTheWay(removal, write Change, answer Answer) bool {
 		return beside && (alike || kind.Kind == "ResourceQuota")
 	case Denied:
 		// As when a webhook refuses a second Ingress for one host, or the policy that refuses is itself leaving.
-		return wordsOf(answer.Text)[removal.Ref.Name] && (kind == write.Ref.GroupKind() || kind.Group == "admissionregistration.k8s.io")
+		said := readDenial(write.Ref.ID(), answer.Text)
+		return kind == write.Ref.GroupKind() && said.names(removal.Ref.ID()) || said.comesFrom(removal)
 	default:
 		return false
 	}
