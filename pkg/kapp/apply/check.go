@@ -153,6 +153,8 @@ func (k *check) write(ctx context.Context, c plan.Change, body object.Object) er
 			if live == nil {
 				return getErr
 			}
+			// The pod is being tried from the same body.
+			body = body.Copy()
 			body.Map("metadata")["resourceVersion"] = live.ResourceVersion()
 		}
 		if !k.fallsBack(c, err) {
