@@ -104,6 +104,9 @@ func (o *rollout) order(finally func(context.Context) error) (func(context.Conte
 			opened := o.settled.await(waiting)
 			if opened {
 				last = parallel.Safely(func() error { return finally(waiting) })
+			} else {
+				// The graph reports nothing if its last task ended just before the time did.
+				last = ctx.Err()
 			}
 			o.complete.pass(opened && last == nil)
 		})
