@@ -61,7 +61,7 @@ func causeOf(failure *plan.ObjectError) Cause {
 		return ImmutableField
 	case objection == plan.UnknownField:
 		return UnknownField
-	case apply.IsMissingNamespace(failure.Err):
+	case objection == plan.NoNamespace:
 		return MissingNamespace
 	}
 	return Other

@@ -54,7 +54,8 @@ func remedy(p kapp.Problem) string {
 	case kapp.UnknownField:
 		return "\nCorrect the field, or set allow_unknown_fields = true to let the server drop it"
 	case kapp.MissingNamespace:
-		return "\nAdd the Namespace to the manifests, or make this resource depend on the one that has it"
+		return "\nAdd the Namespace to the manifests, or make this resource depend on the one that has it. " +
+			"Set create_namespace = true if it is the app's own"
 	default:
 		return ""
 	}

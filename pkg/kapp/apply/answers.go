@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"strings"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
@@ -24,7 +26,7 @@ func objectionOf(err error) plan.Objection {
 		return plan.UnknownField
 	case invalid && cluster.Says(err, "already allocated"):
 		return plan.Allocated
-	case invalid && cluster.Says(err, "immutable", "may not change", "cannot change", "updates to", "can not be less than", "must appear in spec.versions"):
+	case invalid && cluster.Says(err, "immutable", "may not change", "may not be changed", "cannot change", "updates to", "can not be less than", "must appear in spec.versions"):
 		return plan.Immutable
 	case invalid, apierrors.IsBadRequest(err) && cluster.Says(err, "cannot be handled as"), apierrors.IsRequestEntityTooLargeError(err):
 		return plan.Invalid
@@ -34,6 +36,8 @@ func objectionOf(err error) plan.Objection {
 		return plan.OverQuota
 	case forbidden && cluster.Says(err, "cannot create resource", "cannot update resource"):
 		return plan.Unauthorized
+	case cluster.IsNotFound(err) && strings.HasPrefix(err.Error(), "namespaces "):
+		return plan.NoNamespace
 	}
 	return plan.Inconclusive
 }

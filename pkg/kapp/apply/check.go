@@ -130,8 +130,9 @@ func (k *check) upsert(ctx context.Context, c plan.Change) (findings []Finding, 
 func (k *check) judge(c plan.Change, refusal error, atMost plan.Outlook) []Finding {
 	answer := AnswerOf(refusal)
 	outlook := min(k.Foresee(c, answer), atMost)
-	// Credentials that only read are common in a plan.
-	if outlook == plan.Explained || k.forPlan && answer.Objection == plan.Unauthorized {
+	// In a plan it is common that the credentials only read, or that another resource is yet to make the namespace.
+	usual := answer.Objection == plan.Unauthorized || answer.Objection == plan.NoNamespace
+	if outlook == plan.Explained || k.forPlan && usual {
 		return nil
 	}
 	return []Finding{{&plan.ObjectError{Change: c, Err: refusal}, outlook}}
@@ -173,7 +174,7 @@ func (k *check) write(ctx context.Context, c plan.Change, body object.Object) er
 // create tries an object whose namespace is yet to be made in another, where only its validity counts.
 func (k *check) create(ctx context.Context, c plan.Change, body object.Object) error {
 	_, err := k.conn.Create(ctx, c.Ref.Type, body, k.dryRun(c))
-	if !IsMissingNamespace(err) {
+	if AnswerOf(err).Objection != plan.NoNamespace {
 		return err
 	}
 	elsewhere := body.Copy()
@@ -182,15 +183,10 @@ func (k *check) create(ctx context.Context, c plan.Change, body object.Object) e
 	if objection := AnswerOf(refusal).Objection; objection == plan.Invalid || objection == plan.UnknownField {
 		return refusal
 	}
-	if k.NamespaceChanges(c) || k.CreateNamespace {
+	if k.ProvidesNamespace(c) {
 		return nil
 	}
 	return err
-}
-
-// IsMissingNamespace reports whether a write failed because its namespace does not exist.
-func IsMissingNamespace(err error) bool {
-	return cluster.IsNotFound(err) && strings.HasPrefix(err.Error(), "namespaces ")
 }
 
 func (r *run) dryRun(c plan.Change) cluster.WriteOptions {

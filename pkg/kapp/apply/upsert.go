@@ -23,7 +23,7 @@ func (r *run) upsert(ctx context.Context, st *step) error {
 	return r.persist(ctx, st, r.attempt, r.lookAgain)
 }
 
-// settlingTime bounds how long a place that has been freed still counts as taken, as by a quota's controller.
+// settlingTime bounds the wait for a controller to follow this deploy: to count a freed place as free, or to upgrade a CRD.
 const settlingTime = 10 * time.Second
 
 // persist repeats a write for as long as it fails only because the cluster was not, or not yet, as it assumed.
@@ -44,7 +44,12 @@ func (r *run) persist(ctx context.Context, st *step, attempt, lookAgain func(con
 			}
 			err = cmp.Or(roomErr, err)
 		}
-		if !overtaken(st, err) && (!wantsPlace || !time.Now().Before(patientUntil)) {
+		wantsSchema := (answer.Objection == plan.UnknownField || answer.Objection == plan.Invalid) && r.MayRedefine(st.Change)
+		if wantsSchema && patientUntil.IsZero() {
+			patientUntil = time.Now().Add(settlingTime)
+		}
+		patient := (wantsPlace || wantsSchema) && time.Now().Before(patientUntil)
+		if !patient && !overtaken(st, err) {
 			return err
 		}
 		st.note("retrying: " + err.Error())

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -27,6 +28,8 @@ const (
 	OverQuota
 	// Allocated means that another object has the port or the address.
 	Allocated
+	// NoNamespace means that the object's namespace does not exist.
+	NoNamespace
 )
 
 // Answer is what the server said to a write, or to a dry run of it.
@@ -53,10 +56,12 @@ const (
 // Checker judges dry runs by what else a change set does.
 type Checker struct {
 	cs *ChangeSet
-	// changing holds what is created, updated or removed, and ours all that the manifests have.
+	// changing holds what is created, updated or removed, and ours what the manifests make the app own.
 	changing, ours map[object.ID]bool
 	// rules, access, quotas and services say that admission, RBAC, a quota or a Service's ports may change.
 	rules, access, quotas, services bool
+	// custom says that an object of a custom kind is made, on which its controller may act.
+	custom bool
 	// hooks says that a hook runs first, which may do anything.
 	hooks bool
 }
@@ -64,22 +69,25 @@ type Checker struct {
 // Checker returns the judge of this change set's dry runs.
 func (cs *ChangeSet) Checker() *Checker {
 	k := &Checker{cs: cs, changing: map[object.ID]bool{}, ours: map[object.ID]bool{}, quotas: len(cs.Removals) > 0}
-	var hasWebhook, rollsOut bool
+	var hasAdmission, reconfigures bool
 	for _, c := range slices.Concat(cs.Upserts, cs.Removals) {
 		kind := c.Ref.GroupKind()
-		k.ours[c.Ref.ID()], hasWebhook = true, hasWebhook || kind.Group == admissionGroup
+		k.ours[c.Ref.ID()] = c.Entry.Role == ledger.Owned
+		hasAdmission = hasAdmission || kind.Group == admissionGroup
 		if c.Op == Skip || c.Op == Keep {
 			continue
 		}
 		k.changing[c.Ref.ID()] = true
-		rollsOut = rollsOut || object.Rolls(kind)
+		// A webhook changes with its pods and their settings, and a policy with its parameters.
+		reconfigures = reconfigures || object.Rolls(kind) || kind == object.ConfigMap
 		k.rules = k.rules || isPolicy(c.Ref)
+		k.custom = k.custom || !object.BuiltIn(kind) && c.Live == nil
 		k.access = k.access || kind.Group == "rbac.authorization.k8s.io"
 		k.quotas = k.quotas || kind.Kind == "ResourceQuota"
 		k.services = k.services || kind == object.Service && c.Live != nil && c.Op != Update
 	}
 	k.hooks = len(cs.Hooks(bundle.PreInstall, bundle.PreUpgrade)) > 0
-	k.rules = k.rules || hasWebhook && rollsOut
+	k.rules = k.rules || hasAdmission && reconfigures
 	return k
 }
 
@@ -95,6 +103,21 @@ func crdOf(c Change) object.ID { return object.CRDs.Ref("", c.Ref.CRDName()).ID(
 // NamespaceChanges reports whether the object's Namespace, whose labels steer admission, is written by this deploy.
 func (k *Checker) NamespaceChanges(c Change) bool {
 	return k.changing[object.Namespaces.Ref("", c.Ref.Namespace).ID()]
+}
+
+// ProvidesNamespace reports whether this deploy makes the object's namespace if that is missing.
+func (k *Checker) ProvidesNamespace(c Change) bool {
+	name := c.Ref.Namespace
+	return k.NamespaceChanges(c) || k.cs.CreateNamespace && (name == k.cs.App.Namespace || name == k.cs.RecordNamespace())
+}
+
+// MayRedefine reports whether this deploy may give a change's kind another schema without writing its CRD: one of
+// the app's controllers installed that, and the deploy changes a workload, or a custom object of another kind.
+func (cs *ChangeSet) MayRedefine(c Change) bool {
+	return cs.Record != nil && slices.Contains(cs.Record.Late, c.Ref.GroupKind()) && slices.ContainsFunc(cs.Upserts, func(other Change) bool {
+		kind := other.Ref.GroupKind()
+		return (other.Op == Create || other.Op == Update) && kind != c.Ref.GroupKind() && (object.Rolls(kind) || !object.BuiltIn(kind))
+	})
 }
 
 // Foresee judges the answer to a dry run of a change.
@@ -115,7 +138,7 @@ func (k *Checker) Foresee(c Change, answer Answer) Outlook {
 		if builtIn && !newer || !builtIn && k.ours[crdOf(c)] && !k.hooks {
 			return Certain
 		}
-		return k.unless(c, false)
+		return k.unless(c, k.cs.MayRedefine(c))
 	case Denied:
 		if k.NamespaceChanges(c) || k.namesAnother(c, answer) {
 			return Explained
@@ -127,7 +150,11 @@ func (k *Checker) Foresee(c Change, answer Answer) Outlook {
 		}
 		return k.unless(c, !k.cs.awaitsPods(c))
 	case Unauthorized:
-		return k.unless(c, k.access)
+		// Some clusters give rights in a namespace to whoever makes it.
+		return k.unless(c, k.access || k.ProvidesNamespace(c))
+	case NoNamespace:
+		// A custom object of the deploy, such as a tenant, may have a controller make it.
+		return k.unless(c, k.custom)
 	case OverQuota:
 		if k.quotas {
 			return Explained

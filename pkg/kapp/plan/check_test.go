@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/test/plantest"
 )
 
@@ -37,6 +38,10 @@ func TestADryRunIsJudgedByWhatElseTheDeployDoes(t *testing.T) {
 		"a denial that gives its namespace":    {after: []string{in("shop", web), in("shop", service("shop"))}, answer: plan.Answer{Objection: plan.Denied, Text: "Deployment/shop/web was blocked"}, want: plan.Foreseen},
 		"a denial for want of a namesake":      {after: []string{web, secret("web", "")}, answer: plan.Answer{Objection: plan.Denied, Text: `secret "web" not found`}, want: plan.Explained},
 		"a denial by a webhook that leaves":    {before: []string{guard}, after: []string{web}, answer: plan.Answer{Objection: plan.Denied, Text: `webhook "guard.example.com" denied`}, want: plan.Explained},
+		"a denial whose parameters change":     {before: []string{guard}, after: []string{service("web"), guard, settings}, answer: plan.Answer{Objection: plan.Denied}, want: plan.Possible},
+		"an object of a CRD that is awaited":   {before: []string{widgetCRD("")}, after: []string{widget("w", ""), annotated(widgetCRD(""), object.Exists, "")}, answer: plan.Answer{Objection: plan.Invalid}, want: plan.Foreseen},
+		"no rights yet in a new Namespace":     {after: []string{in("new", web), namespace("new")}, answer: plan.Answer{Objection: plan.Unauthorized}, want: plan.Possible},
+		"a namespace that nothing makes":       {after: []string{in("nowhere", web)}, answer: plan.Answer{Objection: plan.NoNamespace}, want: plan.Foreseen},
 		"refused pods":                         {after: []string{web}, answer: plan.Answer{Objection: plan.PodSecurity}, want: plan.Foreseen},
 		"refused pods, of which none is asked": {after: []string{workload("Deployment", "web", "replicas: 0,", "image: one,")}, answer: plan.Answer{Objection: plan.PodSecurity}, want: plan.Possible},
 		"refused pods, in a new Namespace":     {after: []string{in("new", web), namespace("new")}, answer: plan.Answer{Objection: plan.PodSecurity}, want: plan.Explained},
@@ -54,6 +59,17 @@ func TestADryRunIsJudgedByWhatElseTheDeployDoes(t *testing.T) {
 			cs := planOf(t, a.Manifests(c.after...))
 			assert.Equal(t, c.want, cs.Checker().Foresee(cs.Upserts[0], c.answer))
 		})
+	}
+}
+
+func TestAControllerOfTheAppMayUpgradeTheCRDThatItInstalled(t *testing.T) {
+	a := plantest.NewCluster(t).App("a", widget("w", ""), deployment("operator", "one"))
+	a.Cluster.Create(operator, widgetCRD(""))
+	a.Apply()
+	for image, want := range map[string]plan.Outlook{"one": plan.Foreseen, "two": plan.Possible} {
+		cs := planOf(t, a.Manifests(widget("w", "size: large"), deployment("operator", image)))
+		cs.Record.Late = append(cs.Record.Late, cs.Upserts[0].Ref.GroupKind())
+		assert.Equal(t, want, cs.Checker().Foresee(cs.Upserts[0], plan.Answer{Objection: plan.UnknownField}), image)
 	}
 }
 
