@@ -22,6 +22,8 @@ func objectionOf(err error) plan.Objection {
 	switch {
 	case cluster.IsDenied(err):
 		return plan.Denied
+	case cluster.IsUnanswered(err):
+		return plan.Unanswered
 	case cluster.IsUnknownField(err):
 		return plan.UnknownField
 	case invalid && cluster.Says(err, "already allocated"):

@@ -30,7 +30,8 @@ type Journal struct {
 // a conflict, too, can be with an earlier try whose answer was lost.
 func (j *Journal) note(c plan.Change, op plan.Op, stored object.Object, err error, retried bool) {
 	status, answered := errors.AsType[*apierrors.StatusError](err)
-	if answered && status.ErrStatus.Code < http.StatusInternalServerError && (!retried || !cluster.IsConflict(err)) {
+	refused := answered && status.ErrStatus.Code < http.StatusInternalServerError || cluster.IsUnanswered(err)
+	if refused && (!retried || !cluster.IsConflict(err)) {
 		return
 	}
 	j.mu.Lock()

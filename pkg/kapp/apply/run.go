@@ -55,6 +55,8 @@ type run struct {
 	steps []*step
 	// makeRoom is nil unless there are prunes to bring forward.
 	makeRoom func(context.Context, *step, plan.Answer) (freed bool, _ error)
+	// prunesWebhook says that a write may have to make room by pruning a webhook that is down.
+	prunesWebhook bool
 	// reporting holds a func() bool by type, so that a CRD is read once.
 	reporting sync.Map
 	// slots bound how many objects are being prepared and written at a time.
@@ -65,7 +67,7 @@ func newRun(env Env, cs *plan.ChangeSet) *run {
 	slots := semaphore.NewWeighted(int64(cmp.Or(cs.Options.Concurrency, cluster.MaxInFlight)))
 	return &run{
 		ChangeSet: cs, cluster: env.Cluster, conn: env.Cluster.Conn, report: env.Reporter, wantedBy: env.WantedBy,
-		holder: &observe.Holder{Cluster: env.Cluster, IsOwn: cs.IsOwn}, journal: &Journal{}, slots: slots,
+		holder: &observe.Holder{Cluster: env.Cluster, IsOwn: cs.IsOwn}, journal: &Journal{}, slots: slots, prunesWebhook: cs.PrunesWebhook(),
 	}
 }
 

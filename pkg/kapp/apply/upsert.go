@@ -1,9 +1,9 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
@@ -35,14 +35,16 @@ func (r *run) persist(ctx context.Context, st *step, attempt, lookAgain func(con
 			return nil
 		}
 		answer := AnswerOf(err)
-		wantsPlace := answer.Objection == plan.Allocated || answer.Objection == plan.OverQuota || answer.Objection == plan.Denied
+		wantsPlace := slices.Contains([]plan.Objection{plan.Allocated, plan.OverQuota, plan.Denied, plan.Unanswered}, answer.Objection)
 		if wantsPlace && !time.Now().Before(patientUntil) {
 			freed, roomErr := r.makeRoom(ctx, st, answer)
 			// Another write of this deploy may be about to give the port up.
 			if freed || tries == 0 && answer.Objection == plan.Allocated {
 				patientUntil = time.Now().Add(settlingTime)
 			}
-			err = cmp.Or(roomErr, err)
+			if roomErr != nil {
+				return roomErr
+			}
 		}
 		wantsSchema := (answer.Objection == plan.UnknownField || answer.Objection == plan.Invalid) && r.MayRedefine(st.Change)
 		if wantsSchema && patientUntil.IsZero() {
@@ -67,7 +69,7 @@ func (r *run) persist(ctx context.Context, st *step, attempt, lookAgain func(con
 // overtaken reports whether a write failed because the cluster was not, or not yet, as the step assumed.
 func overtaken(st *step, err error) bool {
 	// A replacement waits for a webhook that is starting, as any write does. Only its dry run gives up.
-	return cluster.IsConflict(err) || cluster.Says(err, "failed calling webhook") || cluster.IsNotServed(err) || cluster.IsNotFound(err) && st.Op == plan.Update
+	return cluster.IsConflict(err) || cluster.IsUnanswered(err) || cluster.IsNotServed(err) || cluster.IsNotFound(err) && st.Op == plan.Update
 }
 
 func (r *run) lookAgain(ctx context.Context, st *step) error {
@@ -160,7 +162,7 @@ func (r *run) send(ctx context.Context, st *step, op plan.Op, body object.Object
 }
 
 func (r *run) writeOptions(c plan.Change) cluster.WriteOptions {
-	options := cluster.WriteOptions{AllowUnknownFields: r.AllowUnknownFields}
+	options := cluster.WriteOptions{AllowUnknownFields: r.AllowUnknownFields, NoWebhookWait: r.prunesWebhook}
 	if c.Entry.Role == ledger.Guest {
 		options.Manager = object.GuestFieldManager
 	}

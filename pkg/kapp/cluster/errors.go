@@ -57,6 +57,9 @@ func IsDenied(err error) bool {
 	return Says(err, "denied the request", "denied request")
 }
 
+// IsUnanswered reports whether the server turned a write away because a webhook did not answer.
+func IsUnanswered(err error) bool { return IsServerFailure(err) && Says(err, "failed calling webhook") }
+
 // IsNotFound reports whether the API server itself said NotFound. A bare 404 may be a proxy's, or mean that
 // the API version is not served, and says nothing about the object.
 func IsNotFound(err error) bool {

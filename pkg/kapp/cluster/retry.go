@@ -113,7 +113,7 @@ func isFailing(r request, err error) bool {
 
 // isUnresponsive reports whether the server has already waited in vain, for a webhook or for its own time limit.
 func isUnresponsive(err error) bool {
-	return apierrors.IsTimeout(err) || IsServerFailure(err) && Says(err, "failed calling webhook")
+	return apierrors.IsTimeout(err) || IsUnanswered(err)
 }
 
 // retryable reports whether the same request may succeed later.

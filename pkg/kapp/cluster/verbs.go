@@ -57,6 +57,8 @@ type WriteOptions struct {
 	Timeout time.Duration
 	// AllowUnknownFields lets the server drop fields that it does not know, with a warning.
 	AllowUnknownFields bool
+	// NoWebhookWait returns an error that IsUnanswered to the caller, and does not try again.
+	NoWebhookWait bool
 }
 
 func (o WriteOptions) query() url.Values {
@@ -184,6 +186,9 @@ func (c *Conn) write(ctx context.Context, method string, ref object.Ref, content
 		return nil, err
 	}
 	r := request{method: method, query: options.query(), accept: plainJSON, contentType: contentType, body: body}
+	if options.NoWebhookWait {
+		r.final = IsUnanswered
+	}
 	if options.DryRun {
 		r.optional, r.final, r.timeout = true, isUnresponsive, options.Timeout
 	}

@@ -15,7 +15,7 @@ type Objection int
 
 // The objections.
 const (
-	// Inconclusive covers success, and each failure that says nothing of the object, such as a webhook that is down.
+	// Inconclusive covers success, and each failure that says nothing of the object, such as a lost connection.
 	Inconclusive Objection = iota
 	Invalid
 	Immutable
@@ -30,6 +30,8 @@ const (
 	Allocated
 	// NoNamespace means that the object's namespace does not exist.
 	NoNamespace
+	// Unanswered means that a webhook is down.
+	Unanswered
 )
 
 // Answer is what the server said to a write, or to a dry run of it.
@@ -124,7 +126,7 @@ func (cs *ChangeSet) MayRedefine(c Change) bool {
 func (k *Checker) Foresee(c Change, answer Answer) Outlook {
 	builtIn := object.BuiltIn(c.Ref.GroupKind())
 	switch answer.Objection {
-	case Inconclusive:
+	case Inconclusive, Unanswered:
 		return Explained
 	case Immutable:
 		// The resource may be about to be replaced, and some charts have a hook delete the object.

@@ -48,9 +48,16 @@ func InTheWay(removal, write Change, answer Answer) bool {
 		// As when a webhook refuses a second Ingress for one host, or the policy that refuses is itself leaving.
 		said := readDenial(write.Ref.ID(), answer.Text)
 		return kind == write.Ref.GroupKind() && said.names(removal.Ref.ID()) || said.comesFrom(removal)
+	case Unanswered:
+		return removal.Ref.Group == admissionGroup && readDenial(write.Ref.ID(), answer.Text).comesFrom(removal)
 	default:
 		return false
 	}
+}
+
+// PrunesWebhook reports whether a webhook is leaving, for whose answer a write must not wait.
+func (cs *ChangeSet) PrunesWebhook() bool {
+	return slices.ContainsFunc(cs.Removals, func(c Change) bool { return c.Op == Delete && c.Ref.Group == admissionGroup && c.Live.Has("webhooks") })
 }
 
 // sharesPlace reports whether two objects want something that only one can have.

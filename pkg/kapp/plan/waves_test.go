@@ -51,6 +51,8 @@ func TestOnlyWhatIsInTheWayIsPrunedEarly(t *testing.T) {
 		"a denial that gives its address":        {in("web", service("web")), in("web", service("new")), denied("already defined in web/web."), true},
 		"a denial by its webhook":                {guard, service("new"), denied(`admission webhook "guard.example.com" denied the request`), true},
 		"a denial by another webhook":            {guard, service("new"), denied(`admission webhook "other.example.com" denied the request`), false},
+		"its webhook is down":                    {guard, service("new"), plan.Answer{Objection: plan.Unanswered, Text: `failed calling webhook "guard.example.com": EOF`}, true},
+		"another webhook is down":                {guard, service("new"), plan.Answer{Objection: plan.Unanswered, Text: `failed calling webhook "other.example.com": EOF`}, false},
 		"a write that is not valid":              {service("old"), service("new"), plan.Answer{Objection: plan.Invalid, Text: "old"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
