@@ -52,7 +52,7 @@ func (r *run) settled(ctx context.Context, st *step) bool {
 	if st.Live == nil || !r.Awaits(st.Manifest) {
 		return true
 	}
-	verdict, err := ready.Judge(ctx, r.Rules, ready.Subject{Live: st.Live, IgnoreFailingAPIs: r.Options.IgnoreFailingAPIs})
+	verdict, err := ready.Judge(ctx, r.Rules, ready.Subject{Live: st.Live, Manifest: st.Manifest, IgnoreFailingAPIs: r.Options.IgnoreFailingAPIs})
 	return err == nil && verdict.State == ready.Ready
 }
 
@@ -126,7 +126,10 @@ func (r *run) lookAtPods(ctx context.Context, st *step) error {
 }
 
 func (r *run) judge(ctx context.Context, st *step, waited time.Duration) (_ ready.Verdict, err error) {
-	subject := ready.Subject{Live: st.Live, Earlier: st.earlier, Waited: waited, ToCompletion: st.Event != "", IgnoreFailingAPIs: r.Options.IgnoreFailingAPIs}
+	subject := ready.Subject{
+		Live: st.Live, Manifest: st.Manifest, Earlier: st.earlier, Waited: waited,
+		ToCompletion: st.Event != "", IgnoreFailingAPIs: r.Options.IgnoreFailingAPIs,
+	}
 	if ready.NeedsReplicaSets(st.Live) {
 		if subject.ReplicaSets, err = r.cluster.Selected(ctx, st.Live, object.ReplicaSets); err != nil {
 			return ready.Verdict{}, err

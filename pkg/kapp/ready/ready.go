@@ -43,6 +43,8 @@ func waitingf(format string, args ...any) Verdict {
 // Subject is an object to judge, with all else that the verdict may depend on.
 type Subject struct {
 	Live object.Object
+	// Manifest is what was asked for, if that is known.
+	Manifest object.Object
 	// Earlier is the object as it was before this apply, and Waited the time since. A failure that it already
 	// had is not this apply's, whose other objects may have removed the cause.
 	Earlier object.Object
@@ -64,7 +66,7 @@ func Judge(ctx context.Context, r *rules.Rules, s Subject) (Verdict, error) {
 	if rollout, rolls := rollouts[s.Live.GroupKind()]; rolls && !s.Live.Terminating() && !hasWaitRule(r, s.Live) {
 		return rollout(s), nil
 	}
-	if s.Live.GroupKind() == object.Job && s.Live.Get("spec", "suspend") == true {
+	if s.isSuspendedJob() {
 		return done, nil
 	}
 	state, err := r.Ready(ctx, s.Live, s.IgnoreFailingAPIs, nil)
@@ -83,6 +85,13 @@ func Judge(ctx context.Context, r *rules.Rules, s Subject) (Verdict, error) {
 		return unobserved(s.Live), nil
 	}
 	return done, nil
+}
+
+// isSuspendedJob reports whether a Job is not meant to run. One that its manifest does not suspend is only queued,
+// as by Kueue.
+func (s Subject) isSuspendedJob() bool {
+	asked := s.Manifest == nil || s.Manifest.Get("spec", "suspend") == true
+	return s.Live.GroupKind() == object.Job && s.Live.Get("spec", "suspend") == true && asked
 }
 
 // oldFailureGrace is how long a controller has to look again at an object that it had given up on.

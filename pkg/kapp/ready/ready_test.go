@@ -20,7 +20,9 @@ func TestAnOldFailureGetsADeadlineOfItsOwn(t *testing.T) {
 }
 
 func TestJobsAndPods(t *testing.T) {
-	assert.Equal(t, done, judge(t, Subject{Live: parse(t, "{apiVersion: batch/v1, kind: Job, spec: {suspend: true}}")}))
+	suspended := parse(t, "{apiVersion: batch/v1, kind: Job, spec: {suspend: true}}")
+	assert.Equal(t, done, judge(t, Subject{Live: suspended, Manifest: suspended}))
+	assert.Equal(t, Waiting, judge(t, Subject{Live: suspended, Manifest: parse(t, "{apiVersion: batch/v1, kind: Job}")}).State, "it is in a queue")
 
 	const pod = `{apiVersion: v1, kind: Pod, metadata: {generation: 2}, status: {observedGeneration: %d, phase: %s,
   conditions: [{type: Ready, status: "True"}, {type: Initialized, status: "True"}, {type: PodScheduled, status: "True"}]}}`
