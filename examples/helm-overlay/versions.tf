@@ -3,8 +3,5 @@ terraform {
     carvel = {
       source = "carvel-dev/carvel"
     }
-    helm = {
-      source = "hashicorp/helm"
-    }
   }
 }

@@ -24,6 +24,7 @@ type Generated []Value
 type Value struct {
 	Site
 	// Arguments is a digest. Other arguments, such as another host name for a certificate, need a new value.
+	// It is empty for a value that was recovered, until its first use.
 	Arguments string          `json:"arguments"`
 	Result    json.RawMessage `json:"result"`
 	// RenewAt is set for a certificate.
@@ -39,9 +40,12 @@ type generator struct {
 	// templates holds the files that the chart has.
 	templates map[string]bool
 
-	values  Generated
-	made    bool
-	renewAt time.Time
+	values          Generated
+	made            bool
+	madeCertificate bool
+	// lacksKey says that a certificate was to be signed by a recovered authority.
+	lacksKey bool
+	renewAt  time.Time
 }
 
 func newGenerator(req Request, sites *sites) *generator {
@@ -85,6 +89,9 @@ func (g *generator) call(name string, original reflect.Value, arguments []reflec
 		identifying = append(slices.Clip(plain), g.request.Revision)
 	}
 	value, err := g.value(site, digestArguments(identifying), func() (any, error) {
+		if g.lacksKey = slices.ContainsFunc(plain, isKeyless); g.lacksKey {
+			return nil, errors.New("the authority has no key")
+		}
 		if g.request.StandIn != 0 {
 			return standIns[name](standIn{site: site, variant: g.request.StandIn, arguments: plain}), nil
 		}
@@ -116,6 +123,10 @@ func (g *generator) value(site Site, arguments string, produce func() (any, erro
 	}
 	value := &g.values[at]
 	value.Site = site
+	// A recovered certificate cannot be from an authority that was only just made.
+	if value.Result != nil && value.Arguments == "" && (value.RenewAt.IsZero() || !g.madeCertificate) {
+		value.Arguments = arguments
+	}
 	if value.Arguments != arguments || value.dueBy(g.request.RenewBy) {
 		result, err := produce()
 		if err != nil {
@@ -128,6 +139,7 @@ func (g *generator) value(site Site, arguments string, produce func() (any, erro
 			return Value{}, err
 		}
 		value.Arguments, value.RenewAt, g.made = arguments, renewalTime(value.certificate().Cert), true
+		g.madeCertificate = g.madeCertificate || !value.RenewAt.IsZero()
 	}
 	g.noteRenewal(value.RenewAt)
 	return *value, nil

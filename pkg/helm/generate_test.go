@@ -133,3 +133,41 @@ func TestKeysAndValuesComeInOrder(t *testing.T) {
 	}, Request{})
 	assert.Equal(t, "abcde12345", fields["all"])
 }
+
+// Users' clusters hold values under these names, and would get new passwords if they changed.
+func TestTheNamesOfCallsAreAStoredFormat(t *testing.T) {
+	var kept Generated
+	require.NoError(t, json.Unmarshal([]byte(`[
+		{"file": "templates/a.yaml", "call": "a[ann] $x randAlpha 1", "arguments": "RrGIQWfE7dMIvPDAQWPdAg", "result": "kept"}]`), &kept))
+	fields, _ := renderFields(t, files{
+		"templates/_h.tpl": `{{ define "h" }}{{ $x := randAlpha 4 }}{{ $x }}{{ end }}`,
+		"templates/a.yaml": `{{ range list "ann" }}a: {{ include "h" . }}{{ end }}`,
+	}, Request{Generated: kept})
+	assert.Equal(t, "kept", fields["a"])
+}
+
+func TestValuesAreRecoveredFromLiveObjects(t *testing.T) {
+	chart := files{"values.yaml": "host: a", "templates/a.yaml": `
+{{- $ca := genCAWithKey "ca" 30 (genPrivateKey "ecdsa") }}
+{{- $tls := genSignedCertWithKey .Values.host nil nil 30 $ca (genPrivateKey "ecdsa") }}
+apiVersion: v1
+kind: Secret
+metadata: {name: all}
+data:
+  twice: {{ randAlphaNum 12 | b64enc | b64enc }}
+  url: {{ printf "db://%s:%s@db" (randAlpha 8) (uuidv4) | b64enc }}
+  ca: {{ $ca.Cert | b64enc }}
+  pair: {{ print $tls.Cert $tls.Key | b64enc }}`}
+	deployed, _ := renderFields(t, chart, Request{})
+	_, withStandIns := renderFields(t, chart, Request{StandIn: 1})
+	recovered, err := Recover(t.Context(), withStandIns, "apps", fakeCluster{objects: map[string]object.Object{"all": deployed}})
+	require.NoError(t, err)
+	again, out := renderFields(t, chart, Request{Generated: recovered})
+	assert.Equal(t, deployed, again)
+
+	// No object had the authority's key, so a new certificate needs a new authority.
+	renamed, _ := renderFields(t, chart, Request{Generated: stored(t, out), Release: Release{Values: Values{Set: files{"host": "b"}}}})
+	before, after := object.Object(deployed).Map("data"), object.Object(renamed).Map("data")
+	assert.Equal(t, before["url"], after["url"])
+	assert.NotEqual(t, before["ca"], after["ca"])
+}

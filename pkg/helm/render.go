@@ -43,6 +43,8 @@ type Request struct {
 	Generated Generated
 	// StandIn is 0 to make what Generated lacks. Any other number selects fixed values in its place.
 	StandIn int
+	// SkipSchema is for values that only stand in for the real ones.
+	SkipSchema bool
 	// RenewBy drops from Generated the certificates that were due for renewal by then.
 	RenewBy time.Time
 }
@@ -82,6 +84,10 @@ func (c *Chart) Render(ctx context.Context, req Request) (*Output, error) {
 	out, err := r.run(func(served *common.Capabilities) any { return served })
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	if usable := req.Generated.withoutKeyless(); r.generator.lacksKey && len(usable) < len(req.Generated) {
+		req.Generated = usable
+		return c.Render(ctx, req)
 	}
 	fault, isFault := errors.AsType[*Error](err)
 	if !isFault {
@@ -130,7 +136,7 @@ func (r *render) run(present func(*common.Capabilities) any) (*Output, error) {
 	}
 
 	options := common.ReleaseOptions{Name: r.Name, Namespace: r.Namespace, Revision: r.Revision, IsInstall: r.Revision == 1, IsUpgrade: r.Revision > 1}
-	values, err := util.ToRenderValues(chart, given, options, capabilities)
+	values, err := util.ToRenderValuesWithSchemaValidation(chart, given, options, capabilities, r.SkipSchema)
 	if err != nil {
 		return nil, valuesError(err)
 	}

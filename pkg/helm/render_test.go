@@ -1,8 +1,10 @@
 package helm
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
+	"log"
 	"os"
 	"path/filepath"
 	"testing"
@@ -140,4 +142,15 @@ dependencies:
 		assert.ErrorContains(t, err, want)
 		assert.NotErrorIs(t, err, fs.ErrNotExist)
 	}
+}
+
+func TestHelmsWarningsAreLoggedWithoutValues(t *testing.T) {
+	hideValuesInLog()
+	var logged bytes.Buffer
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(logFilter{&logged})
+	renderFields(t, files{"values.yaml": "db: {a: {password: hunter2}, b: hunter2}"}, Request{Release: Release{Values: Values{Set: files{"db.a": "x", "db.b.c": "x"}}}})
+	assert.Contains(t, logged.String(), "web.db.a")
+	assert.Contains(t, logged.String(), "web.db.b")
+	assert.NotContains(t, logged.String(), "hunter2")
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
+	"reflect"
 	"slices"
 	"time"
 
@@ -39,6 +40,19 @@ func (g *generator) noteRenewal(at time.Time) {
 	if !at.IsZero() && (g.renewAt.IsZero() || at.Before(g.renewAt)) {
 		g.renewAt = at
 	}
+}
+
+// isKeyless reports whether an argument is a certificate of Sprig's without its key.
+func isKeyless(argument any) bool {
+	value := reflect.ValueOf(argument)
+	if !value.IsValid() || !value.CanConvert(reflect.TypeFor[certificate]()) {
+		return false
+	}
+	return value.Convert(reflect.TypeFor[certificate]()).Interface().(certificate).Key == ""
+}
+
+func (g Generated) withoutKeyless() Generated {
+	return slices.DeleteFunc(slices.Clone(g), func(v Value) bool { return !v.RenewAt.IsZero() && v.certificate().Key == "" })
 }
 
 // certificatesIn returns the certificates that a Secret holds. Many charts make one only if their lookup does not find it.

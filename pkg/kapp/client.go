@@ -51,6 +51,8 @@ type Request struct {
 	WantedBy func(context.Context, object.ID) string
 	// RollbackTime, if set, asks that a failed update be rolled back, and gives that a context of its own.
 	RollbackTime func() (context.Context, func())
+	// Sensitive holds values that no message may show, beside those of the objects.
+	Sensitive []string
 	// Diff, if set, asks for Report.Diff.
 	Diff *textdiff.Options
 }

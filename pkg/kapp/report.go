@@ -53,6 +53,7 @@ type reporter struct {
 
 func newReporter(req Request) *reporter {
 	r := &reporter{req: req, masker: mask.NewText(req.ShowValues)}
+	r.masker.LearnSettings(req.Sensitive)
 	if req.Bundle != nil {
 		r.planned(req.Bundle.Secrets, nil)
 		for _, item := range req.Bundle.Items {

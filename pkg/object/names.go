@@ -27,11 +27,16 @@ const (
 
 // Other tools' annotations.
 const (
-	HelmHook    = "helm.sh/hook"
-	HelmPolicy  = "helm.sh/resource-policy"
-	LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-	RestartedAt = "kubectl.kubernetes.io/restartedAt"
+	HelmRelease   = "meta.helm.sh/release-name"
+	HelmNamespace = "meta.helm.sh/release-namespace"
+	HelmHook      = "helm.sh/hook"
+	HelmPolicy    = "helm.sh/resource-policy"
+	LastApplied   = "kubectl.kubernetes.io/last-applied-configuration"
+	RestartedAt   = "kubectl.kubernetes.io/restartedAt"
 )
+
+// KeptFor labels an object that is stored beside an app's record, with the value of the app's label.
+const KeptFor = "terraform.carvel.dev/kept-for"
 
 // The provider's annotations.
 const (

@@ -22,6 +22,7 @@ var (
 	Namespaces  = Type{Version: "v1", Kind: "Namespace", Resource: "namespaces"}
 	Pods        = Type{Version: "v1", Kind: "Pod", Resource: "pods", Namespaced: true}
 	ReplicaSets = Type{Group: "apps", Version: "v1", Kind: "ReplicaSet", Resource: "replicasets", Namespaced: true}
+	Secrets     = Type{Version: "v1", Kind: "Secret", Resource: "secrets", Namespaced: true}
 	CRDs        = Type{Group: CRD.Group, Version: "v1", Kind: CRD.Kind, Resource: "customresourcedefinitions"}
 )
 

@@ -13,6 +13,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/render"
 )
 
 const kappType = "carvel_kapp"
@@ -98,12 +99,16 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	if err == nil {
 		err = checkBinding(d.GetRawPlan(), in)
 	}
+	req := call.provider.request(ctx, call.config, call.prior)
+	req.Bundle, req.Input, req.New = b, in.contents, isNew
+	var charts render.Memory
+	if err == nil {
+		charts, err = call.renderForDeploy(ctx, in, &req)
+	}
 	if err != nil {
 		return diag.Diagnostics{call.config.failure(operation, err, "")}
 	}
 
-	req := call.provider.request(ctx, call.config, call.prior)
-	req.Bundle, req.Input, req.New = b, in.contents, isNew
 	if call.config.rollBack {
 		req.RollbackTime = func() (context.Context, func()) { return call.limit(untimed, operation, applyPatience) }
 	}
@@ -114,11 +119,13 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 		return append(diags, call.config.failure(operation, err, recovery(call.config.importID(), report, isNew)))
 	}
 	d.SetId(call.config.app.String())
+	deployed.Ledger.Charts = charts.Encode()
 	call.stored = deployed.Ledger.Encode()
 	if digest := in.digest(); digest != "" {
 		diags = append(diags, diag.FromErr(d.Set(digestAttribute, digest))...)
 	}
-	if !d.GetRawPlan().GetAttr("objects").IsKnown() {
+	// The plan of a chart can be a forecast.
+	if !d.GetRawPlan().GetAttr("objects").IsKnown() || len(charts.Releases) > 0 {
 		diags = append(diags, diag.FromErr(d.Set("objects", deployed.Objects))...)
 	}
 	return diags
@@ -141,7 +148,7 @@ func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagno
 			req.Bundle, _ = call.config.load(ctx, in)
 		}
 	}
-	status, report, err := call.client.Refresh(ctx, req)
+	status, report, err := call.refresh(ctx, req)
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	switch {
 	case err != nil:
@@ -170,6 +177,9 @@ func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	defer cancel()
 	req := call.provider.request(ctx, call.config, call.prior)
 	req.Options = call.config.delete
+	if err := call.forgetCharts(&req); err != nil {
+		return diag.Diagnostics{call.config.failure("delete", err, "")}
+	}
 	report, err := call.client.Delete(ctx, req)
 	diags := call.provider.diagnostics(ctx, call.config, report)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/textdiff"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/render"
 )
 
 // kappConfig is a carvel_kapp resource's arguments.
@@ -25,8 +26,9 @@ type kappConfig struct {
 	// where Terraform does not give the resource's address. connect sets both.
 	cluster, title string
 	// text is config_yaml or config_yaml_wo.
-	text  string
-	files []string
+	text    string
+	files   []string
+	sources render.Sources
 
 	// spec holds the arguments that go to the engine as they are.
 	spec           plan.Spec
@@ -106,6 +108,9 @@ func readKappConfig(values, config cty.Value) (_ *kappConfig, err error) {
 	c.files = append(c.files, c.deploy.Files...)
 	c.diff.Lines = c.diff.Lines || c.deploy.DiffLines
 	c.diff.Context = *cmp.Or(c.deploy.DiffContext, &c.diff.Context)
+	if err := c.readSources(b, config); err != nil {
+		return nil, err
+	}
 	c.spec.ShowValues = b.flag("show_values") && !c.spec.WriteOnly
 	return c, c.readBlocks(b)
 }

@@ -57,7 +57,7 @@ func (c kappCall) trimImportedBlock(d *schema.ResourceData) {
 // because the cluster's copies hold the values of Secrets. No manifests then do not mean no objects.
 func (p *kappPlan) awaitsManifests() bool {
 	neverDeployed := p.prior != nil && p.prior.Input == ""
-	noManifests := p.config.text == "" && len(p.config.files) == 0 && !p.config.spec.WriteOnly
+	noManifests := p.config.text == "" && len(p.config.files) == 0 && !p.config.spec.WriteOnly && p.config.sources.Empty()
 	if !neverDeployed || !noManifests || p.argumentsChange() {
 		return false
 	}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -74,10 +75,8 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 		return err
 	}
 
-	for _, name := range []string{"files", "deploy"} {
-		if !planned.GetAttr(name).IsWhollyKnown() {
-			return errors.Join(p.unknown(name+" is not known until apply"), d.SetNewComputed(digestAttribute))
-		}
+	if name := cmp.Or(firstUnknown(planned, "files", "deploy"), unknownLocation(planned)); name != "" {
+		return errors.Join(p.unknown(name+" is not known until apply"), d.SetNewComputed(digestAttribute))
 	}
 	in, err := p.config.readInputs(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -88,12 +87,22 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 	if err != nil {
 		return err
 	}
-	for _, name := range previewedFrom {
-		if !planned.GetAttr(name).IsWhollyKnown() {
-			return errors.Join(p.unknown(name+" is not known until apply"), p.bind(in, false))
-		}
+	if name := cmp.Or(firstUnknown(planned, previewedFrom...), unknownSetting(asStored(planned))); name != "" {
+		return errors.Join(p.unknown(name+" is not known until apply"), p.bind(in, false))
+	}
+	if p.config.sources.HasUnknowns() {
+		return errors.Join(p.planAround(ctx, in), p.bind(in, false))
 	}
 	return p.plan(ctx, in)
+}
+
+func firstUnknown(values cty.Value, names ...string) string {
+	for _, name := range names {
+		if !values.GetAttr(name).IsWhollyKnown() {
+			return name
+		}
+	}
+	return ""
 }
 
 // rename plans the id of an app whose name or namespace changes.
@@ -116,15 +125,18 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 	state := block{p.d.GetRawState()}.textMap("objects")
 	updating := !p.exists || p.argumentsChange()
 	sealed := p.prior != nil && p.prior.Sealed != nil
-	if p.prior != nil && !updating && sealed == p.config.spec.WriteOnly &&
+	if p.prior != nil && !updating && sealed == p.config.spec.WriteOnly && !p.chartsOutdated() &&
 		p.prior.Input == p.prior.DigestBytes(in.contents...) && maps.Equal(state, preview.Objects(p.prior, sealed)) {
 		return nil
 	}
-	if p.config.spec.WriteOnly && !p.d.GetRawConfig().GetAttr("config_yaml_wo").IsKnown() {
-		return errors.Join(p.unknown("config_yaml_wo is not known until apply"), p.bind(in, false))
+	if config := p.d.GetRawConfig(); p.config.spec.WriteOnly && cmp.Or(firstUnknown(config, "config_yaml_wo"), unknownSetting(config)) != "" {
+		return errors.Join(p.unknown("a write-only argument is not known until apply"), p.bind(in, false))
 	}
 
-	b, err := p.config.load(ctx, in)
+	b, err := p.load(ctx, &in)
+	if reason, unplannable := errors.AsType[unplannableError](err); unplannable {
+		return errors.Join(p.unknown(string(reason)), p.bind(in, false))
+	}
 	if err != nil {
 		return err
 	}
@@ -141,6 +153,8 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		err = p.unknown("this state has not been refreshed since v0.11")
 	case objects == nil:
 		err = p.unknown("the manifests are write-only")
+	case !updating && maps.Equal(state, objects) && in.isForecast():
+		err = p.unknown("a chart asks the cluster something new")
 	case !updating && maps.Equal(state, objects):
 		return nil
 	default:
@@ -148,7 +162,7 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 	}
 
 	if err := p.validate(ctx, b); err != nil {
-		return err
+		return in.hide(err)
 	}
 	if warnings := slices.Concat(b.Warnings, b.Options.Warnings, p.config.delete.Warnings); len(warnings) > 0 {
 		p.warn("Check the input of app "+p.config.app.String(), strings.Join(warnings, "\n"))
@@ -157,7 +171,8 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		p.warn("Some objects may only leave the plan", "With --patch or a filter in deploy.raw_options, objects shown as removed stay in the cluster.")
 	}
 	p.warnOfVolumes(state, objects)
-	return errors.Join(err, p.consultCluster(ctx, b), p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
+	p.warnOfChartCRDs(objects)
+	return errors.Join(err, p.consultCluster(ctx, in, p.checkForecast(ctx, in, b)), p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
 }
 
 func (p *kappPlan) argumentsKnown() bool { return p.d.GetRawConfig().IsWhollyKnown() }
@@ -189,7 +204,7 @@ func (p *kappPlan) preview(ctx context.Context, b *bundle.Bundle, state map[stri
 	if prior == nil {
 		prior = ledger.New()
 	}
-	shown, err := preview.New(ctx, b, prior, preview.Options{ShowValues: p.config.spec.ShowValues, RestartTriggers: p.config.spec.RestartTriggers, Deploying: updating})
+	shown, err := preview.New(ctx, b, prior, p.previewOptions(updating))
 	if err != nil {
 		return nil, err
 	}
@@ -199,6 +214,10 @@ func (p *kappPlan) preview(ctx context.Context, b *bundle.Bundle, state map[stri
 		return p.preview(ctx, b, state, true)
 	}
 	return objects, nil
+}
+
+func (p *kappPlan) previewOptions(updating bool) preview.Options {
+	return preview.Options{ShowValues: p.config.spec.ShowValues, RestartTriggers: p.config.spec.RestartTriggers, Deploying: updating}
 }
 
 func hasNonce(b *bundle.Bundle) bool {
@@ -217,12 +236,12 @@ func leaves(from, to map[string]string) bool {
 
 // argumentsChange reports whether Terraform will update the resource whatever `objects` holds.
 func (p *kappPlan) argumentsChange() bool {
-	planned := p.d.GetRawPlan()
+	planned, state := asStored(p.d.GetRawPlan()), asStored(p.d.GetRawState())
 	for name := range planned.Type().AttributeTypes() {
 		if name == "id" || name == "objects" || name == digestAttribute || name == "timeouts" || name == "cluster_drift_detected" || name == "config_yaml_wo" {
 			continue
 		}
-		if value := planned.GetAttr(name); !value.IsWhollyKnown() || !value.RawEquals(p.d.GetRawState().GetAttr(name)) && p.d.HasChange(name) {
+		if value := planned.GetAttr(name); !value.IsWhollyKnown() || !value.RawEquals(state.GetAttr(name)) && p.d.HasChange(name) {
 			return true
 		}
 	}
@@ -240,12 +259,18 @@ func (p *kappPlan) unknown(reason string) error {
 
 // consultCluster adds what only the cluster can tell. Only what is certain fails the plan: the cluster may not
 // exist yet, and may differ by the time of the apply.
-func (p *kappPlan) consultCluster(ctx context.Context, b *bundle.Bundle) error {
+func (p *kappPlan) consultCluster(ctx context.Context, in inputs, b *bundle.Bundle) error {
 	if replacing := !p.exists && p.stored != nil; replacing {
 		return nil
 	}
 	req := p.provider.request(ctx, p.config, p.prior)
 	req.Bundle, req.New = b, !p.exists
+	if in.planned != nil {
+		req.Sensitive = in.planned.Sensitive
+	}
+	if err := takeOverFromHelm(ctx, &req); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, p.config.timeout("read"))
 	defer cancel()
 

@@ -38,11 +38,14 @@ func kappSchema() map[string]*schema.Schema {
 		},
 		"files": {
 			Type: schema.TypeList, Optional: true, Elem: &schema.Schema{Type: schema.TypeString},
-			Description: "Files, directories and http(s) URLs of manifests. They are read at every plan, so a new content is planned.",
+			Description: "Files, directories, http(s) URLs and `oci://` bundles of manifests. They are read at every plan, so a new content is planned.",
 		},
 		"kubeconfig": ownKubeconfigSchema(" State holds the block, credentials included, so prefer `exec` to `token`."),
 		// Without this the SDK makes it an argument, which import then generates and the SDK refuses.
-		"id": {Type: schema.TypeString, Computed: true, Description: "The app as `namespace/app`."},
+		"id":        {Type: schema.TypeString, Computed: true, Description: "The app as `namespace/app`."},
+		"helm":      helmBlock(),
+		"kustomize": kustomizeBlock(),
+		"ytt":       yttBlock(),
 		"show_values": optionalFlag("Show values in the plan, field by field, and not only the paths that change. Secrets and kapp's " +
 			"`diffMaskRules` stay masked, but a sensitive variable in any other field is printed."),
 		"create_namespace": optionalFlag("Create `namespace` if it is missing. It is left in place on destroy."),

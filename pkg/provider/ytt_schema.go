@@ -8,7 +8,7 @@ func yttSchema() map[string]*schema.Schema {
 	return map[string]*schema.Schema{
 		"files": {
 			Type: schema.TypeList, Elem: text, Optional: true,
-			Description: "Files, directories and http(s) URLs, as for `ytt -f`, in the order in which overlays apply. " +
+			Description: "Files, directories, http(s) URLs and `oci://` bundles, as for `ytt -f`, in the order in which overlays apply. " +
 				"`name=path` gives a file another name. Paths are relative to Terraform's working directory, so start them with " +
 				"`${path.module}` in a module. At most 64 MiB and 50,000 files.",
 		},

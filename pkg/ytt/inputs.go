@@ -29,7 +29,7 @@ type inputs struct {
 
 func gather(ctx context.Context, req Request) (*inputs, error) {
 	in := &inputs{}
-	entries, err := source.List(ctx, req.Files, source.Options{AllowSymlinkDestinations: req.AllowSymlinkDestinations})
+	entries, err := req.list(ctx, req.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +58,9 @@ func gather(ctx context.Context, req Request) (*inputs, error) {
 	}
 	in.all = slices.DeleteFunc(in.all, func(input *input) bool { return !kept[input.file] })
 
+	// No mark applies to the data, and no mark may make it vanish from the output.
+	in.templates = files.NewSortedFiles(append(in.addData(ctx, req.Data), in.templates...))
+
 	if err := in.addValues(ctx, req); err != nil {
 		return nil, err
 	}
@@ -78,6 +81,17 @@ func (in *inputs) add(ctx context.Context, entry source.Entry) *input {
 		added.file.MarkType(files.TypeYAML)
 	}
 	in.all = append(in.all, added)
+	return added
+}
+
+func (in *inputs) addData(ctx context.Context, data []source.File) (added []*files.File) {
+	for _, file := range data {
+		input := in.add(ctx, source.Entry{Name: file.Name, Origin: file.Origin, Read: func() ([]byte, error) { return file.Data, nil }})
+		input.sensitive = true
+		input.file.MarkTemplate(false)
+		input.file.MarkForOutput(true)
+		added = append(added, input.file)
+	}
 	return added
 }
 

@@ -15,7 +15,7 @@ const separator = "---\n"
 // newResult cuts every output from the files that ytt has printed already, as printing is a large
 // part of a run.
 func newResult(out template.Output) (*Result, error) {
-	result := &Result{OutputFiles: make(map[string]string, len(out.Files))}
+	result := &Result{OutputFiles: make(map[string]string, len(out.Files)), YAMLFiles: map[string]string{}}
 	var printed []string
 	for _, file := range out.Files {
 		name, text := file.RelativePath(), string(file.Bytes())
@@ -25,6 +25,7 @@ func newResult(out template.Output) (*Result, error) {
 			if earlier := result.OutputFiles[name]; earlier != "" {
 				text = earlier + separator + text
 			}
+			result.YAMLFiles[name] = text
 		}
 		if _, exists := result.OutputFiles[name]; !exists || text != "" {
 			result.OutputFiles[name] = text

@@ -25,10 +25,8 @@ type valuesSource struct {
 func (in *inputs) addValues(ctx context.Context, req Request) error {
 	for i, spec := range req.ValuesFiles {
 		values := valuesSource{name: fmt.Sprintf("values_files[%d]", i)}
-		if library, rest, ok := strings.Cut(spec, ":"); ok && strings.HasPrefix(spec, "@") {
-			values.library, spec = library+":", rest
-		}
-		entries, err := source.List(ctx, []string{spec}, source.Options{AllowSymlinkDestinations: req.AllowSymlinkDestinations})
+		values.library, spec = cutLibrary(spec)
+		entries, err := req.list(ctx, []string{spec})
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	_ "carvel.dev/ytt/pkg/yttlibraryext" // registers @ytt:toml
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/starlock"
 )
 
@@ -27,6 +28,8 @@ func init() {
 
 // Request is one run of ytt. Texts may be indented heredocs.
 type Request struct {
+	// Data holds YAML files that come first. They are never run as templates, and errors quote nothing of them.
+	Data []source.File
 	// Templates, in the order in which overlays apply.
 	Files       []string
 	InlineFiles map[string]string
@@ -42,6 +45,9 @@ type Request struct {
 	AllowSymlinkDestinations []string
 	IgnoreUnknownComments    bool
 	Strict                   bool
+
+	// read is set by ReadFiles.
+	read map[string][]source.Entry
 }
 
 // Result is what a run produced.
@@ -54,6 +60,8 @@ type Result struct {
 	Manifests []Manifest
 	// OutputFiles holds YAML and text output by file name.
 	OutputFiles map[string]string
+	// YAMLFiles holds the YAML output alone.
+	YAMLFiles map[string]string
 	// Inputs lists the path or URL of each template and values file.
 	Inputs   []string
 	Warnings []string

@@ -80,10 +80,9 @@ func TestExampleHelmOverlay(t *testing.T) {
 	c := harness.SharedCluster(t)
 	namespace := c.Namespace(t)
 	w := exampleWorkspace(t, c, harness.Terraform, "helm-overlay")
-	w.UsePeers()
 	w.Setenv("TF_VAR_namespace", namespace)
 
-	assert.Contains(t, harness.Unwrap(w.Apply()), "not deployed: Pod/web-test")
+	assert.NotContains(t, w.Apply(), "Warning")
 	assert.Equal(t, "128Mi 128Mi", exampleField(t, c, namespace, "pods", ".items[*].spec.containers[0].resources.limits.memory"))
 	w.RequireEmptyPlan()
 }

@@ -50,7 +50,6 @@ func TestMigrateFromOtherProviders(t *testing.T) {
 	for peer, provider := range map[string]string{
 		"kubectl_manifest":    `provider "kubectl" { config_path = %q }`,
 		"kubernetes_manifest": `provider "kubernetes" { config_path = %q }`,
-		"helm_release":        `provider "helm" { kubernetes = { config_path = %q } }`,
 	} {
 		t.Run(peer, func(t *testing.T) {
 			t.Parallel()
@@ -60,11 +59,8 @@ func TestMigrateFromOtherProviders(t *testing.T) {
 			w.UsePeers()
 			w.Write("peer.tf", fmt.Sprintf(provider, c.Kubeconfig))
 			w.Write("shared.tf", harness.ProviderFromEnv+`variable "namespace" { default = "`+namespace+`" }`)
-			w.Write("chart/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}")
 			for name, manifest := range migrateManifests {
-				for _, dir := range []string{"manifests/", "chart/templates/"} {
-					w.Write(dir+name+".yaml", strings.ReplaceAll(manifest, "NAMESPACE", namespace))
-				}
+				w.Write("manifests/"+name+".yaml", strings.ReplaceAll(manifest, "NAMESPACE", namespace))
 			}
 			uids := func() string {
 				return c.Kubectl(t, "get", "--namespace", namespace, "configmap/settings", "deployment/web", "service/web",
@@ -75,9 +71,6 @@ func TestMigrateFromOtherProviders(t *testing.T) {
 
 			w.Copy(exampleRoot+"/migration/"+peer+"/after", ".")
 			assert.Contains(t, w.Apply(), "1 added, 0 changed, 0 destroyed")
-			if peer == "helm_release" {
-				assert.Contains(t, c.Kubectl(t, "delete", "secret", "--namespace", namespace, "--selector", "owner=helm,name=web"), "deleted")
-			}
 			w.RequireEmptyPlan()
 
 			_, rest, _ := strings.Cut(w.Read("main.tf"), "\n}\n")

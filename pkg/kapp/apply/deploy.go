@@ -65,7 +65,7 @@ func (d *deployment) order(ctx context.Context) error {
 	}
 	first, earlyErr := early.order(hooks(bundle.PreInstall, bundle.PreUpgrade))
 	rest, err := main.order(inTurn(hooks(bundle.PostInstall, bundle.PostUpgrade), d.awaitGoals))
-	d.reconcile = inTurn(first, rest)
+	d.reconcile = inTurn(d.storeVault, first, rest, d.deleteObsolete)
 	return cmp.Or(earlyErr, err)
 }
 

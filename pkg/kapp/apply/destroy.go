@@ -32,6 +32,7 @@ func Destroy(ctx context.Context, env Env, cs *plan.ChangeSet, swept []cluster.R
 	}
 	if err == nil {
 		err = parallel.Do(ctx,
+			r.deleteObsolete,
 			func(ctx context.Context) error { return r.deleteHistory(ctx, cs.Record) },
 			func(ctx context.Context) error { return r.awaitGarbage(ctx, swept) })
 	}

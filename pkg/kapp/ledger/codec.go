@@ -6,10 +6,11 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
@@ -48,7 +49,7 @@ func expand(data []byte, into any) error {
 	if data, err = io.ReadAll(r); err != nil {
 		return err
 	}
-	return json.Unmarshal(data, into)
+	return kubejson.Unmarshal(data, into)
 }
 
 type sealed struct {
@@ -63,15 +64,15 @@ func (l *Ledger) Seal(key string) {
 	for _, entry := range l.Entries {
 		content.Details, entry.Details = append(content.Details, entry.Details), Details{}
 	}
-	l.Config, l.Sealed = nil, newCipher(key).Seal(nil, nil, compress(content), nil)
+	l.Config, l.Sealed = nil, Encrypt(key, content)
 }
 
 // Unseal reverses Seal. With the wrong key the details stay unknown, and it returns false.
 func (l *Ledger) Unseal(key string) bool {
 	var content sealed
-	data, err := newCipher(key).Open(nil, nil, l.Sealed, nil)
+	opened := Decrypt(key, l.Sealed, &content)
 	l.Sealed = nil
-	if err != nil || expand(data, &content) != nil || len(content.Details) != len(l.Entries) {
+	if !opened || len(content.Details) != len(l.Entries) {
 		return false
 	}
 	l.Config = content.Config

@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"strconv"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
@@ -35,6 +36,8 @@ type Ledger struct {
 
 	// Extras holds, by UID, the app's objects that have no entry of their own, as a refresh last saw them.
 	Extras map[string]Extra `json:"extras,omitempty"`
+	// Charts is what the render of the app's charts has to remember.
+	Charts json.RawMessage `json:"charts,omitempty"`
 	// Sealed holds Config and the entries' details while they are encrypted.
 	Sealed []byte `json:"sealed,omitempty"`
 }
@@ -117,6 +120,8 @@ type Entry struct {
 	// Events are a hook's, which tell it from another entry for the same object.
 	Events   string `json:"events,omitempty"`
 	Revision int    `json:"revision"`
+	// ChartCRD marks an object from a chart's crds/.
+	ChartCRD bool `json:"chartCRD,omitempty"`
 	// Expires marks a Job that was seen to succeed, and that Kubernetes then deletes.
 	Expires bool `json:"expires,omitempty"`
 	// Whole means that the server is known to have dropped no field of the manifest.

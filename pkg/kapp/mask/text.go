@@ -53,6 +53,15 @@ func (t *Text) Learn(objects ...object.Object) {
 	t.objects = append(t.objects, objects...)
 }
 
+// LearnSettings adds values that were given to templates. They may have come from sensitive variables.
+func (t *Text) LearnSettings(values []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, value := range values {
+		t.values.AddWhole(value)
+	}
+}
+
 // Clean removes every known secret value from a message. Values under four characters are left to About:
 // they occur everywhere by chance, and masking them there would give them away.
 func (t *Text) Clean(message string) string {

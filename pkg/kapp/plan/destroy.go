@@ -20,6 +20,7 @@ func Destroy(spec Spec, snapshot *Snapshot) (*ChangeSet, error) {
 	}
 	if a.foreign != "" {
 		a.warn("The app was not deleted", "The resource is removed from state and the app stays, because %s.", a.foreign)
+		a.Charts.Obsolete = nil
 		return cs, nil
 	}
 	snapshot = a.snapshot

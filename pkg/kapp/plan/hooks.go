@@ -72,6 +72,8 @@ func (cs *ChangeSet) eventsOf(release bundle.Origin) []bundle.Event {
 		known = known || c.Before != nil && !cs.moved
 	}
 	switch {
+	case cs.Charts.FromHelm.Release != "" && cs.Charts.FromHelm.Release == release.Release:
+		return cs.takeoverEvents()
 	case !known && !adopted:
 		return []bundle.Event{bundle.PreInstall, bundle.PostInstall}
 	case changes:

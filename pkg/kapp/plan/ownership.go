@@ -39,7 +39,7 @@ func (cs *ChangeSet) claim(c *Change) (ledger.Role, error) {
 	unowned := otherLabel == "" || other == nil && cs.snapshot.AllApps || live.Restored()
 	leftBy, _ := record.ParseID(live.Annotations().Text(object.LeftBy))
 	switch {
-	case unowned && (cs.Adopt || cs.Options.TakeFromAny || c.Manifest.Annotations().Text(object.CreateStrategy) != ""):
+	case unowned && (cs.Adopt || cs.Charts.fromHelm(c) || cs.Options.TakeFromAny || c.Manifest.Annotations().Text(object.CreateStrategy) != ""):
 		return ledger.Owned, nil
 	case !unowned && other != nil:
 		return "", refusef("it belongs to the kapp app %s. To move it here in place, remove it from that app's manifests, add %s "+

@@ -94,7 +94,7 @@ func (cs *ChangeSet) place(c *Change, t object.Type) error {
 	if err := cs.Rules.Label(c.Manifest, cs.label.Key, cs.label.Value); err != nil {
 		return fmt.Errorf("adding kapp's labels: %w", err)
 	}
-	return cs.Rules.Scope(c.Manifest, cs.label.Key, cs.label.Value, !cs.Options.NoSelectorScoping)
+	return cs.Rules.Scope(c.Manifest, cs.label.Key, cs.label.Value, !cs.Options.NoSelectorScoping && !c.Item.Origin.KeepsSelectors())
 }
 
 // Served returns a change whose kind the cluster has come to serve, as this type.

@@ -88,7 +88,7 @@ func (cs *ChangeSet) removal(live Live) Change {
 	c := cs.changeOf(live, Release)
 	c.Stage = cs.removalStage(live)
 	if !isKept(live.Object) && cs.Options.Allows(live.Object, nil) {
-		c.Reason = cmp.Or(cs.unlisted(live.Object), cs.keepsHook(live.Object), cs.needsConsent(live.Object))
+		c.Reason = cmp.Or(cs.unlisted(live.Object), cs.keepsHook(live.Object), cs.needsConsent(live.Object), cs.keepsChartCRD(live.Object))
 		if c.Reason == "" {
 			c.Op = Delete
 		}

@@ -37,6 +37,7 @@ type Spec struct {
 	WriteOnly       bool
 	RestartTriggers map[string]string
 	WaitFor         []WaitFor
+	Charts          Charts
 	// Input is all that the bundle was made from. Its digest lets a later plan skip parsing.
 	Input [][]byte
 

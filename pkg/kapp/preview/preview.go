@@ -118,7 +118,7 @@ func (p *previewer) revise(ctx context.Context, manifests []object.Object) error
 		if p.Before[i] == nil {
 			entry.Ref = Unresolved(item.ID)
 		}
-		entry.BaseName = ""
+		entry.BaseName, entry.ChartCRD = "", item.Origin.Kind == bundle.FromChartCRDs
 		entry.Events = item.Hook.String()
 		if item.Versioned() {
 			entry.BaseName = item.ID.Name
@@ -299,7 +299,7 @@ func (p *previewer) configEntry(prior *ledger.Ledger) *ledger.Entry {
 func ConfigObject(documents []object.Object) object.Object {
 	var list []any
 	for _, document := range documents {
-		if !rules.IsConfigMap(document) {
+		if !rules.IsConfigMap(document) && document.Name() != rules.Derived {
 			list = append(list, map[string]any(document))
 		}
 	}

@@ -99,7 +99,8 @@ func (r *Record) HistorySelector() string {
 // Covers reports whether an object is the record itself, or an entry of its history.
 func (r *Record) Covers(obj object.Object) bool {
 	labels := obj.Labels()
-	return obj.UID() == r.UID || labels.Has(isChangeLabel) && (labels[changeOfLabel] == r.Meta.LabelValue || labels[changeNameLabel] == r.App)
+	return obj.UID() == r.UID || labels[object.KeptFor] == r.Meta.LabelValue ||
+		labels.Has(isChangeLabel) && (labels[changeOfLabel] == r.Meta.LabelValue || labels[changeNameLabel] == r.App)
 }
 
 // Rebase takes note of the ConfigMap as the cluster now has it, or that it has none. It fails if the

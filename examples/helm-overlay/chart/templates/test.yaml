@@ -1,4 +1,4 @@
-# Only `helm test` runs this, so the provider skips it with a warning.
+# Only `helm test` runs this, so it is not deployed.
 apiVersion: v1
 kind: Pod
 metadata:

@@ -1,21 +1,13 @@
-removed {
+moved {
   from = helm_release.web
-
-  lifecycle {
-    destroy = false
-  }
-}
-
-data "helm_template" "web" {
-  name         = "web"
-  namespace    = var.namespace
-  chart        = "${path.module}/chart"
-  include_crds = true
+  to   = carvel_kapp.web
 }
 
 resource "carvel_kapp" "web" {
-  app         = "web"
-  namespace   = var.namespace
-  config_yaml = data.helm_template.web.manifest
-  adopt       = true
+  app       = "web"
+  namespace = var.namespace
+
+  helm {
+    chart = "${path.module}/chart"
+  }
 }

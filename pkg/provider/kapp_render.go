@@ -1,0 +1,156 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/render"
+)
+
+// rendering is an app's sources, rendered and parsed.
+type rendering struct {
+	*render.Result
+	bundle *bundle.Bundle
+}
+
+func (c *kappConfig) vault() object.Ref {
+	return render.VaultOf(cmp.Or(c.deploy.RecordNamespace, c.app.Namespace), c.app.Name)
+}
+
+// render spares the parsing if the text is that of an earlier rendering, which may be nil.
+func (c *kappConfig) render(ctx context.Context, in inputs, mode render.Mode, cluster helm.Cluster, prior *ledger.Ledger, earlier *rendering) (*rendering, error) {
+	req := render.Request{Mode: mode, Cluster: cluster, Vault: c.vault(), Conceal: c.spec.ShowValues || c.diff.Lines}
+	var err error
+	if req.Files, err = c.manifests(in); err != nil {
+		return nil, err
+	}
+	if req.Memory, err = render.Remembered(prior); err != nil {
+		return nil, err
+	}
+	if prior != nil {
+		req.Label = prior.Label
+	}
+	if earlier != nil {
+		req.Earlier = earlier.Result
+	}
+	result, err := in.sources.Render(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	if earlier != nil && reflect.DeepEqual(earlier.Parts, result.Parts) {
+		return &rendering{result, earlier.bundle}, nil
+	}
+	b, err := c.parse(ctx, bundle.Spec{Rendered: result.Parts})
+	if err != nil {
+		return nil, result.Hide(err)
+	}
+	b.Warnings = append(b.Warnings, result.Warnings...)
+	return &rendering{result, b}, nil
+}
+
+// renderForDeploy renders with the live cluster, and completes the request. It returns what the ledger is to remember.
+func (c kappCall) renderForDeploy(ctx context.Context, in inputs, req *kapp.Request) (render.Memory, error) {
+	before, err := render.Remembered(c.prior)
+	if err != nil || c.config.sources.Empty() && before.Encode() == nil {
+		return render.Memory{}, err
+	}
+	cluster := c.client.ForCharts(time.Now())
+	r, err := c.config.render(ctx, in, render.Apply, cluster, c.prior, in.planned)
+	if err != nil {
+		return render.Memory{}, err
+	}
+	if in.planned != nil && c.prior != nil && before.FromHelm.Name == "" {
+		if unplanned := intersection(missing(in.planned.bundle, r.bundle), c.prior); len(unplanned) > 0 {
+			return render.Memory{}, fmt.Errorf("nothing was changed, because the cluster now makes a chart leave out objects that the plan kept: %s; plan again",
+				strings.Join(unplanned, ", "))
+		}
+	}
+	req.Bundle, req.Sensitive, req.Charts.Vault = r.bundle, r.Sensitive, r.Vault
+	if before.Vault.Name != "" && before.Vault != r.Memory.Vault {
+		req.Charts.Obsolete = append(req.Charts.Obsolete, before.Vault)
+	}
+	if before.FromHelm.Name != "" {
+		err = c.retireHelmRelease(ctx, cluster, before.FromHelm, req)
+	}
+	return r.Memory, err
+}
+
+// missing returns the objects of one bundle that another lacks.
+func missing(from, in *bundle.Bundle) (ids []object.ID) {
+	present := map[object.ID]bool{}
+	for _, item := range in.Items {
+		present[item.ID] = true
+	}
+	for _, item := range from.Items {
+		if !present[item.ID] {
+			ids = append(ids, item.ID)
+		}
+	}
+	return ids
+}
+
+// intersection returns the keys of the entries that stand for one of the objects.
+func intersection(ids []object.ID, l *ledger.Ledger) (keys []string) {
+	for _, entry := range l.Entries {
+		known := entry.Ref.ID()
+		// An item has a namespace until the cluster says that its kind has none.
+		if slices.ContainsFunc(ids, func(id object.ID) bool {
+			return id.GroupKind == known.GroupKind && id.Name == known.Name && (known.Namespace == "" || id.Namespace == known.Namespace)
+		}) {
+			keys = append(keys, entry.Key)
+		}
+	}
+	return keys
+}
+
+// refreshCharts adds to a refresh what the cluster now answers to the charts' questions.
+func (c kappCall) refreshCharts(ctx context.Context, status *kapp.Result) error {
+	l := cmp.Or(status.Ledger, c.prior)
+	before, err := render.Remembered(l)
+	if err != nil || status.Gone || len(before.Releases) == 0 {
+		return err
+	}
+	app := render.App{Ledger: l, Drifted: map[string]bool{}}
+	inSync := preview.Objects(l, l.Sealed != nil)
+	for _, entry := range l.Entries {
+		app.Drifted[entry.UID] = status.Objects[entry.Key] != inSync[entry.Key]
+	}
+	after, lost, err := before.Refresh(ctx, c.client.ForCharts(time.Time{}), app, time.Now())
+	if err != nil {
+		return err
+	}
+	if lost && status.Objects[plan.AppKey] == "" {
+		status.Objects[plan.AppKey] = "the Secret of the values that its charts made up is missing"
+	}
+	if !reflect.DeepEqual(before, after) {
+		l.Charts, status.Ledger = after.Encode(), l
+	}
+	return nil
+}
+
+// forgetCharts has a destroy delete the vault.
+func (c kappCall) forgetCharts(req *kapp.Request) error {
+	memory, err := render.Remembered(c.prior)
+	switch {
+	case memory.FromHelm.Name != "":
+		return fmt.Errorf("the Helm release %s has not been taken over yet: apply first, or remove it with `helm uninstall` and `terraform state rm`", memory.FromHelm.Name)
+	case memory.Vault.Name != "":
+		req.Charts.Obsolete = []object.Ref{memory.Vault}
+	case len(memory.Releases) > 0:
+		// An update that failed may have made the first one.
+		req.Charts.Obsolete = []object.Ref{c.config.vault()}
+	}
+	return err
+}

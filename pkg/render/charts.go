@@ -1,0 +1,166 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"reflect"
+	"slices"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// charts is the render of all of an app's releases.
+type charts struct {
+	Request
+	vault vault
+	// settled is for a release that stays as it is, and current for one that changes.
+	settled  map[helm.Query]object.Object
+	current  *answers
+	releases []*release
+}
+
+// release is the render of one.
+type release struct {
+	ReleaseID
+	chart *helm.Chart
+	// before is the zero value for a new release.
+	before Deployed
+	// kept is the release's index in the vault, or -1.
+	kept int
+
+	request   helm.Request
+	questions *questions
+	output    *helm.Output
+}
+
+func (in *Inputs) renderCharts(ctx context.Context, req Request) (_ *charts, err error) {
+	c := &charts{Request: req}
+	if len(in.Releases) == 0 && req.Memory.Vault.Name == "" {
+		return c, nil
+	}
+	ids := in.ids()
+	deployed := match(ids, req.Memory.Releases)
+	// An app that is resumed, imported or adopted may have a vault that state does not know of.
+	if req.Cluster != nil && (req.Memory.Vault.Name != "" || len(req.Memory.Releases) == 0 || req.Mode == Apply) {
+		if c.vault, err = openVault(ctx, req.Cluster, req.Vault, req.Memory.Vault, req.Label); err != nil {
+			return nil, err
+		}
+	}
+	c.settled, c.current = recorded(req.Memory, c.vault.lookups(req.Memory))
+	if req.Mode != Plan {
+		c.current = &answers{live: req.Cluster, objects: map[helm.Query]object.Object{}}
+	}
+
+	kept := match(ids, c.vault.Releases)
+	for i, settings := range in.Releases {
+		r := &release{ReleaseID: ids[i], chart: in.charts[i], kept: kept[i]}
+		r.request = helm.Request{Release: settings.Release, RenewBy: req.Memory.RenewBy, StandIn: 1, SkipSchema: in.HasUnknowns()}
+		if deployed[i] >= 0 {
+			r.before = req.Memory.Releases[deployed[i]]
+		}
+		if r.kept >= 0 {
+			r.request.Generated = c.vault.Releases[r.kept].Values
+		}
+		if err := c.render(ctx, r, in.keepRevisions); err != nil {
+			return nil, inBlock("helm", i, err)
+		}
+		c.releases = append(c.releases, r)
+	}
+	return c, nil
+}
+
+// render repeats the last deploy's render if that still gives the same, and is else an upgrade. So
+// .Release.Revision and IsInstall do not by themselves make a plan.
+func (c *charts) render(ctx context.Context, r *release, keepRevision bool) error {
+	r.request.Revision = r.before.Revision
+	if r.before.Settings == r.settingsDigest(c.vault) || keepRevision && r.before.Output != "" {
+		err := r.run(ctx, &answers{capabilities: r.before.Capabilities, objects: c.settled})
+		unchanged := err == nil && !r.questions.guessed && !r.output.Made && r.before.Output == r.outputDigest(c.vault)
+		if unchanged || keepRevision {
+			return err
+		}
+	}
+	// A release that is taken over from Helm is no upgrade.
+	if r.before.Output != "" || r.before.Revision == 0 {
+		r.request.Revision++
+	}
+	if err := r.run(ctx, c.current); err != nil || !r.output.Made {
+		return err
+	}
+
+	recovering := r.kept < 0 && c.Cluster != nil
+	if recovering {
+		recovered, err := helm.Recover(ctx, r.output, r.Namespace, c.Cluster)
+		if err != nil {
+			return err
+		}
+		r.request.Generated, recovering = recovered, len(recovered) > 0
+	}
+	if c.Mode == Apply {
+		r.request.StandIn = 0
+	} else if !recovering {
+		return nil
+	}
+	return r.run(ctx, c.current)
+}
+
+func (r *release) run(ctx context.Context, cluster *answers) (err error) {
+	r.questions = cluster.ask()
+	r.request.Cluster = r.questions
+	r.output, err = r.chart.Render(ctx, r.request)
+	return err
+}
+
+func (r *release) settingsDigest(v vault) string {
+	return v.digest([]any{r.chart.Digest, r.request.Release})
+}
+
+func (r *release) outputDigest(v vault) string { return v.digest(r.output.Manifests) }
+
+// hasSecrets reports whether the manifests may hold what is in neither the configuration nor the charts.
+func (c *charts) hasSecrets() bool {
+	return slices.ContainsFunc(c.releases, func(r *release) bool { return len(r.output.Generated) > 0 || len(r.questions.asked) > 0 })
+}
+
+// remember returns what state is to hold after the deploy, and the vault if that has to be written.
+func (c *charts) remember() (m Memory, secret object.Object) {
+	v := c.vault
+	v.Releases = slices.Clone(v.Releases)
+	var lookups []lookup
+	writeOnly := false
+	for _, r := range c.releases {
+		switch values := (madeUp{r.ReleaseID, r.output.Generated}); {
+		case r.kept >= 0:
+			v.Releases[r.kept] = values
+		case len(values.Values) > 0:
+			v.Releases = append(v.Releases, values)
+		}
+		lookups, writeOnly = r.questions.addTo(lookups), writeOnly || r.request.Values.WriteOnly != ""
+	}
+	if v.Key != "" || len(v.Releases) > 0 || len(lookups) > 0 || writeOnly {
+		m.Vault, v.Key = c.Vault, cmp.Or(v.Key, rand.Text())
+	}
+	if v.Key != "" && (v.at != c.Vault || !reflect.DeepEqual(v, c.vault)) {
+		secret = v.secret(c.Vault)
+	}
+	if len(lookups) > 0 {
+		m.Lookups = ledger.Encrypt(v.Key, lookups)
+	}
+
+	if len(c.releases) > 0 {
+		m.Capabilities = c.Memory.Capabilities
+	}
+	if c.current != nil && c.current.capabilities.KubeVersion != "" {
+		m.Capabilities = c.current.capabilities
+	}
+	for _, r := range c.releases {
+		m.Releases = append(m.Releases, Deployed{r.ReleaseID, r.request.Revision, r.settingsDigest(v), r.outputDigest(v), r.questions.capabilities})
+		if due := r.output.RenewAt; !due.IsZero() && (m.RenewAt.IsZero() || due.Before(m.RenewAt)) {
+			m.RenewAt = due
+		}
+	}
+	return m, secret
+}

@@ -1,0 +1,101 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// Memory is what state holds of an app's charts, as JSON in the ledger. Every released form must stay readable.
+type Memory struct {
+	Releases []Deployed `json:"releases,omitempty"`
+	// FromHelm is set from a move of a helm_release until the first deploy.
+	FromHelm ReleaseID `json:"fromHelm,omitzero"`
+	// Vault is where the app's vault is, if it has one.
+	Vault object.Ref `json:"vault,omitzero"`
+	// Capabilities, and Lookups sealed with the vault's key, are what the cluster has answered.
+	Capabilities helm.Capabilities `json:"capabilities,omitzero"`
+	Lookups      []byte            `json:"lookups,omitempty"`
+	// Outdated says that an answer has changed since the last deploy.
+	Outdated bool `json:"outdated,omitempty"`
+	// RenewAt is when the first certificate is due, and RenewBy the time of the refresh that found it so.
+	RenewAt time.Time `json:"renewAt,omitzero"`
+	RenewBy time.Time `json:"renewBy,omitzero"`
+}
+
+// lookup is what the cluster says to one query.
+type lookup struct {
+	Query helm.Query `json:"query"`
+	// Settled leaves out what the deploy itself changed. A chart that asks for its own objects would
+	// otherwise render differently in the very next plan.
+	Settled object.Object `json:"settled"`
+	// Current is for an upgrade.
+	Current object.Object `json:"current"`
+}
+
+// Deployed is a release as it was last deployed.
+type Deployed struct {
+	ReleaseID
+	Revision int `json:"revision"`
+	// Settings and Output are digests of what went into the render and of what came out. They are
+	// empty for a release that Helm deployed.
+	Settings string `json:"settings,omitempty"`
+	Output   string `json:"output,omitempty"`
+	// Capabilities are settled, as a lookup is.
+	Capabilities helm.Capabilities `json:"capabilities,omitzero"`
+}
+
+// ReleaseID tells an app's releases apart.
+type ReleaseID struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Chart     string `json:"chart"`
+}
+
+func (id ReleaseID) id() ReleaseID { return id }
+
+// Remembered returns a ledger's memory, which is empty if the ledger is nil or has none.
+func Remembered(l *ledger.Ledger) (m Memory, _ error) {
+	if l == nil || l.Charts == nil {
+		return m, nil
+	}
+	if err := json.Unmarshal(l.Charts, &m); err != nil {
+		return m, fmt.Errorf("the resource's private state is damaged: %w", err)
+	}
+	return m, nil
+}
+
+// Encode returns nil for an app that never had a chart.
+func (m Memory) Encode() json.RawMessage {
+	if len(m.Releases) == 0 && m.Vault.Name == "" && m.FromHelm.Name == "" {
+		return nil
+	}
+	data, _ := json.Marshal(m) // It holds JSON types only.
+	return data
+}
+
+// match returns the index in known of each wanted release, or -1. A release is still itself when either
+// its name and namespace or its chart's name change, as the first two do when the app is renamed.
+func match[T interface{ id() ReleaseID }](wanted []ReleaseID, known []T) []int {
+	found := slices.Repeat([]int{-1}, len(wanted))
+	for _, same := range []func(a, b ReleaseID) bool{
+		func(a, b ReleaseID) bool { return a == b },
+		func(a, b ReleaseID) bool { return a.Chart == b.Chart && a.Name == b.Name },
+		func(a, b ReleaseID) bool { return a.Chart == b.Chart },
+		func(a, b ReleaseID) bool { return a.Namespace == b.Namespace && a.Name == b.Name },
+	} {
+		for i, id := range wanted {
+			for j, candidate := range known {
+				if found[i] < 0 && !slices.Contains(found, j) && same(id, candidate.id()) {
+					found[i] = j
+				}
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,167 @@
+package render
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/ytt"
+)
+
+var appLabel = object.Label{Key: object.AppLabel, Value: "1"}
+
+// world is a cluster that holds objects by name, and the state of one app with one chart.
+type world struct {
+	t       *testing.T
+	sources Sources
+	apis    []string
+	objects map[string]object.Object
+	ledger  *ledger.Ledger
+	edited  map[string]bool
+}
+
+func newWorld(t *testing.T, template string) *world {
+	dir := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "templates"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte("{apiVersion: v2, name: web, version: 1.0.0}"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "templates", "a.yaml"), []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: own}\ndata:\n"+template), 0o600))
+	release := Release{Chart: source.Chart{Name: dir}, Release: helm.Release{Name: "web", Namespace: "apps"}}
+	return &world{t: t, sources: Sources{Releases: []Release{release}}, objects: map[string]object.Object{}, ledger: &ledger.Ledger{Label: appLabel}}
+}
+
+func (w *world) Capabilities(context.Context) (helm.Capabilities, error) {
+	return helm.Capabilities{KubeVersion: "v1.34.0", APIVersions: w.apis}, nil
+}
+
+func (w *world) Lookup(_ context.Context, query helm.Query) (object.Object, error) {
+	return w.objects[query.Name], nil
+}
+
+func (w *world) memory() Memory {
+	m, err := Remembered(w.ledger)
+	require.NoError(w.t, err)
+	return m
+}
+
+func (w *world) render(mode Mode) (*Result, *bundle.Bundle) {
+	in, err := w.sources.Read(w.t.Context())
+	require.NoError(w.t, err)
+	result, err := in.Render(w.t.Context(), Request{Mode: mode, Memory: w.memory(), Cluster: w, Vault: VaultOf("apps", "web"), Label: appLabel, Conceal: true})
+	require.NoError(w.t, err)
+	b, err := bundle.Load(w.t.Context(), bundle.Spec{Namespace: "apps", Rendered: result.Parts, Options: options(w.t)})
+	require.NoError(w.t, err)
+	return result, b
+}
+
+func options(t *testing.T) bundle.Options {
+	options, err := bundle.DeployOptions(nil)
+	require.NoError(t, err)
+	return options
+}
+
+// apply returns the data that it deployed.
+func (w *world) apply() object.Object {
+	result, b := w.render(Apply)
+	if result.Vault != nil {
+		w.objects[result.Vault.Name()] = result.Vault
+	}
+	own := b.Items[0].Manifest
+	own.Ensure("metadata", "labels")[appLabel.Key], own.Map("metadata")["uid"] = appLabel.Value, "own"
+	w.objects["own"], w.ledger.Charts, w.edited = own, result.Memory.Encode(), nil
+	return own.Copy().Map("data")
+}
+
+// plan refreshes first, and returns the data that it would deploy.
+func (w *world) plan(now time.Time) object.Object {
+	m, _, err := w.memory().Refresh(w.t.Context(), w, App{Ledger: w.ledger, Drifted: w.edited}, now)
+	require.NoError(w.t, err)
+	w.ledger.Charts = m.Encode()
+	_, b := w.render(Plan)
+	return b.Items[0].Manifest.Map("data")
+}
+
+func TestWhatTheAppItselfAddedCausesNoUpgradeButIsSeenInOne(t *testing.T) {
+	w := newWorld(t, `  seen: {{ .Release.Revision }} {{ lookup "v1" "ConfigMap" "apps" "own" | empty }} {{ .Capabilities.APIVersions.Has "example.com/v1" }} {{ .Capabilities.APIVersions.Has "other.com/v1" }}`)
+	deployed := w.apply()
+	assert.Equal(t, "1 true false false", deployed["seen"])
+	w.apis, w.ledger.Entries = []string{"example.com/v1"}, []*ledger.Entry{{Ref: object.CRDs.Ref("", "widgets.example.com")}}
+	assert.Equal(t, deployed, w.plan(time.Now()))
+	assert.False(t, w.memory().Outdated)
+	assert.Equal(t, deployed, w.apply(), "a repair")
+
+	w.apis = append(w.apis, "other.com/v1")
+	planned := w.plan(time.Now())
+	assert.True(t, w.memory().Outdated)
+	assert.Equal(t, "2 false true true", planned["seen"])
+	assert.Equal(t, planned, w.apply())
+}
+
+func TestAnEditToAnObjectThatTheChartLooksUpIsKept(t *testing.T) {
+	w := newWorld(t, `  password: {{ dig "data" "password" (randAlpha 12) (lookup "v1" "ConfigMap" "apps" "own") }}`)
+	assert.Equal(t, w.apply(), w.plan(time.Now()))
+	w.objects["own"].Map("data")["password"], w.edited = "rotated", map[string]bool{"own": true}
+	assert.Equal(t, "rotated", w.plan(time.Now())["password"])
+	assert.NotContains(t, string(w.ledger.Charts), "rotated")
+	assert.Equal(t, "rotated", w.apply()["password"])
+}
+
+func TestACertificateIsRenewedByAPlanBeforeItExpires(t *testing.T) {
+	w := newWorld(t, `  password: {{ randAlpha 12 }}`+"\n"+`  crt: {{ (genSelfSignedCertWithKey "web" nil nil 30 (genPrivateKey "ecdsa")).Cert | b64enc }}`)
+	deployed, day := w.apply(), 24*time.Hour
+	assert.Equal(t, deployed, w.plan(time.Now().Add(19*day)))
+	assert.NotEqual(t, deployed["crt"], w.plan(time.Now().Add(21 * day))["crt"])
+	renewed := w.apply()
+	assert.NotEqual(t, deployed["crt"], renewed["crt"])
+	assert.Equal(t, deployed["password"], renewed["password"])
+	assert.Equal(t, renewed, w.plan(time.Now()))
+}
+
+func TestWhatASecretReachesIsMaskedHoweverItIsEncoded(t *testing.T) {
+	w := newWorld(t, `
+  public: {{ .Release.Name }}
+  hashed: {{ randAlpha 12 | sha256sum | quote }}
+  copied: {{ (lookup "v1" "Secret" "apps" "db").data.password | b64dec | upper }}`)
+	w.objects["db"] = object.Object{"data": map[string]any{"password": "c2VjcmV0"}}
+	_, b := w.render(Apply)
+	var masked []string
+	for _, secret := range b.Secrets.In(b.Items[0].Manifest) {
+		masked = append(masked, secret.Path.String())
+	}
+	assert.ElementsMatch(t, []string{"data.hashed", "data.copied"}, masked)
+}
+
+func TestObjectsKeepTheirOriginAndTheirValuesThroughYtt(t *testing.T) {
+	w := newWorld(t, `  {"on": "yes", mode: "0644", date: "2020-01-01", time: "1:30", big: "1e3", text: "#@ a\n\n", twice: a, twice: b, none: "~"} # plain comment`)
+	_, plain := w.render(Plan)
+	w.sources.Ytt = &ytt.Request{ConfigYAML: "{apiVersion: v1, kind: Secret, metadata: {name: added}}", Strict: true}
+	_, overlaid := w.render(Plan)
+	require.Len(t, overlaid.Items, 2)
+	assert.Equal(t, plain.Items[0].Manifest, overlaid.Items[0].Manifest)
+	assert.Equal(t, bundle.Origin{Kind: bundle.FromChart, Release: "web", Namespace: "apps"}, overlaid.Items[0].Origin)
+	assert.Zero(t, overlaid.Items[1].Origin)
+}
+
+func TestAReleaseIsKnownAgainAfterARename(t *testing.T) {
+	known := []ReleaseID{{"a", "one", "db"}, {"a", "two", "db"}, {"a", "web", "web"}}
+	assert.Equal(t, []int{1, 0, -1}, match([]ReleaseID{{"b", "two", "db"}, {"b", "renamed", "db"}, {"b", "new", "db"}}, known))
+	assert.Equal(t, []int{-1, 1, 0}, match([]ReleaseID{{"a", "new", "db"}, {"a", "two", "db"}, {"a", "one", "db"}}, known))
+	assert.Equal(t, []int{2}, match([]ReleaseID{{"a", "web", "fork"}}, known))
+}
+
+func TestStandInsGoByTypeAndByWhatTemplatesCompare(t *testing.T) {
+	templates := [][]byte{[]byte(`{{ if eq .Values.service.type "LoadBalancer" }}` + "\n" + `{{ .Values.type | default "x" }}` + "\n" + `{{ if gt .Values.replicas 3 }}`)}
+	assert.Equal(t, []string{"true", "false"}, standIns("a", true, templates))
+	assert.Equal(t, []string{"true", "false"}, standIns("metrics.enabled", nil, templates))
+	assert.Equal(t, []string{"2", "1000", "0", "4", "3"}, standIns("replicas", 1.0, templates))
+	assert.Equal(t, []string{"ClusterIP", "LoadBalancer"}, standIns("service.type", "ClusterIP", templates)[2:])
+}
