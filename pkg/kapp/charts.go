@@ -34,7 +34,7 @@ func (c ChartCluster) Capabilities(ctx context.Context) (served helm.Capabilitie
 		func(ctx context.Context) error {
 			catalog, err := c.conn.Catalog(ctx, c.since)
 			if err == nil {
-				served.APIVersions = helm.APIVersions(catalog.Types())
+				served.APIVersions = helm.APIVersions(catalog.Versions())
 			}
 			return err
 		})

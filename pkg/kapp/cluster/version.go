@@ -4,9 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Version returns that of Kubernetes, such as v1.34.3-eks-1.
@@ -21,3 +25,6 @@ func (c *Conn) Version(ctx context.Context) (string, error) {
 	}
 	return info.GitVersion, nil
 }
+
+// Versions returns each kind at every version that is served, in no order.
+func (c *Catalog) Versions() []object.Type { return slices.Collect(maps.Values(c.exact)) }
