@@ -149,9 +149,9 @@ func (c *Client) Deploy(ctx context.Context, req Request) (result Result, _ Repo
 func (c *Client) rollBack(r *reporter, cs *plan.ChangeSet, journal *apply.Journal) {
 	ctx, cancel := r.req.RollbackTime()
 	defer cancel()
-	notRestored, err := apply.Rollback(ctx, c.env(r), cs, journal)
-	r.report.Rollback = &Rollback{}
-	for _, failure := range notRestored {
+	short, err := apply.Rollback(ctx, c.env(r), cs, journal)
+	r.report.Rollback = &Rollback{Unready: short.Unready}
+	for _, failure := range short.NotRestored {
 		r.report.Rollback.NotRestored = append(r.report.Rollback.NotRestored, r.problem(failure))
 	}
 	if err != nil {

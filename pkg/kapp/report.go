@@ -31,7 +31,9 @@ type Report struct {
 // Rollback is how the undoing of a failed deploy ended.
 type Rollback struct {
 	NotRestored []Problem
-	// Err is nil if the old release is ready again.
+	// Unready holds the keys of the objects that were not waited for, as they were not ready before either.
+	Unready []string
+	// Err is nil if all else is ready again.
 	Err *Error
 }
 

@@ -125,6 +125,11 @@ func rollback(r *kapp.Rollback) string {
 		text = "\n\nThe rollback did not finish.\n" + strings.TrimSpace(describe(r.Err))
 	case len(r.NotRestored) > 0:
 		text = "\n\nThe change was rolled back in part."
+	case len(r.Unready) > 0:
+		text = "\n\nThe change was rolled back."
+	}
+	if len(r.Unready) > 0 {
+		text += "\nNot ready before this apply either, and not waited for: " + strings.Join(r.Unready, ", ") + "."
 	}
 	if len(r.NotRestored) > 0 {
 		text += "\nNot restored:" + bullets(problems(r.NotRestored))

@@ -10,19 +10,27 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ready"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
+// Shortfall is what keeps a rollback that has ended from leaving the old release whole and ready.
+type Shortfall struct {
+	NotRestored []*plan.ObjectError
+	// Unready holds the keys of the objects that were not ready before the deploy either.
+	Unready []string
+}
+
 // Rollback undoes what a failed deploy wrote, and waits for the old release to be ready. It carries on past an
-// object that it cannot put back, and returns those with the reasons.
-func Rollback(ctx context.Context, env Env, failed *plan.ChangeSet, journal *Journal) (notRestored []*plan.ObjectError, _ error) {
+// object that it cannot put back.
+func Rollback(ctx context.Context, env Env, failed *plan.ChangeSet, journal *Journal) (short Shortfall, _ error) {
 	writes, err := resolve(ctx, env.Cluster.Conn, failed, journal.Writes(plan.Create, plan.Update, plan.Delete, plan.Release))
 	if err != nil {
-		return nil, err
+		return short, err
 	}
 	undos, removals, left := failed.Reverse(writes)
 	for _, key := range slices.Sorted(maps.Keys(left)) {
-		notRestored = append(notRestored, &plan.ObjectError{Change: plan.Change{Key: key}, Err: errors.New(left[key])})
+		short.NotRestored = append(short.NotRestored, &plan.ObjectError{Change: plan.Change{Key: key}, Err: errors.New(left[key])})
 	}
 	env.WantedBy, removals.Options.OutlastFailedWait = nil, true
 	o := newRollout(newRun(env, removals), removals.Removals)
@@ -31,6 +39,11 @@ func Rollback(ctx context.Context, env Env, failed *plan.ChangeSet, journal *Jou
 		st := &step{Change: u.Change, run: o.run}
 		// It is ordered as a write, whatever the deploy did to it.
 		st.Op, st.Stage = plan.Update, 0
+		verdict, _ := ready.Judge(ctx, o.Rules, ready.Subject{Live: u.Manifest, IgnoreFailingAPIs: o.Options.IgnoreFailingAPIs})
+		wasReady := verdict.State == ready.Ready
+		if !wasReady && o.Awaits(u.Manifest) {
+			short.Unready = append(short.Unready, u.Key)
+		}
 		o.add(st, func(ctx context.Context) error {
 			err := o.restore(ctx, st, u)
 			if err != nil && ctx.Err() == nil {
@@ -40,7 +53,7 @@ func Rollback(ctx context.Context, env Env, failed *plan.ChangeSet, journal *Jou
 			return err
 		}, func(ctx context.Context, unblock func()) error {
 			// What was not ready before will not be now.
-			if verdict, _ := ready.Judge(ctx, o.Rules, ready.Subject{Live: u.Manifest}); verdict.State != ready.Ready {
+			if !wasReady {
 				return nil
 			}
 			return o.awaitReady(ctx, st, unblock)
@@ -50,13 +63,17 @@ func Rollback(ctx context.Context, env Env, failed *plan.ChangeSet, journal *Jou
 	if err == nil {
 		err = work(ctx)
 	}
-	notRestored = append(notRestored, slices.DeleteFunc(refusals, func(e *plan.ObjectError) bool { return e == nil })...)
+	short.NotRestored = append(short.NotRestored, slices.DeleteFunc(refusals, func(e *plan.ObjectError) bool { return e == nil })...)
+	deleted := map[object.Ref]bool{}
+	for _, w := range o.journal.Writes(plan.Delete) {
+		deleted[w.Ref] = deleted[w.Ref] || w.Confirmed
+	}
 	for _, p := range o.prunes {
-		if !slices.ContainsFunc(o.journal.Writes(plan.Delete), func(w plan.Write) bool { return w.Ref == p.Ref }) && p.Op != plan.Skip {
-			notRestored = append(notRestored, &plan.ObjectError{Change: p.planned, Err: errors.New("it is new, and was not deleted")})
+		if !deleted[p.Ref] && p.Op != plan.Skip {
+			short.NotRestored = append(short.NotRestored, &plan.ObjectError{Change: p.planned, Err: errors.New("it is new, and was not deleted")})
 		}
 	}
-	return notRestored, o.failure(ctx, err)
+	return short, o.failure(ctx, err)
 }
 
 // resolve finds out what became of the creates to which no answer came.
@@ -86,6 +103,9 @@ func (r *run) restore(ctx context.Context, st *step, u plan.Undo) error {
 		return err
 	}
 	return r.persist(ctx, st, func(ctx context.Context, st *step) error {
+		if err := r.MayRestore(u, st.Live); err != nil {
+			return err
+		}
 		body := r.Restored(u, st.Live)
 		switch {
 		case body == nil:

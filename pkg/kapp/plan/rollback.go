@@ -33,10 +33,12 @@ func (cs *ChangeSet) Reverse(writes []Write) (undos []Undo, removals *ChangeSet,
 	removals.ForceDestroy, notRestored = false, map[string]string{}
 	var made []Live
 	for _, u := range cs.undos(writes) {
-		kind := u.Ref.GroupKind()
+		kind, deleted := u.Ref.GroupKind(), u.Manifest != nil && (u.Replaced || u.Op == Delete)
 		switch {
-		case u.Manifest != nil && (kind == object.Job || kind == object.Pod) && (u.Replaced || u.Written == nil && u.Op == Delete):
+		case deleted && (kind == object.Job || kind == object.Pod):
 			notRestored[u.Key] = "it would run again"
+		case deleted && HoldsData(kind):
+			notRestored[u.Key] = "it was deleted, and a new one would not have its data"
 		case u.Manifest != nil:
 			undos = append(undos, u)
 		case HoldsData(kind) || kind == object.CRD || u.Entry.Role == ledger.Guest || isKept(u.Written):
@@ -72,6 +74,14 @@ func (cs *ChangeSet) undos(writes []Write) (undos []Undo) {
 		}
 	}
 	return undos
+}
+
+// MayRestore refuses to write over an object that someone else has made under the name since.
+func (cs *ChangeSet) MayRestore(u Undo, live object.Object) error {
+	if live == nil || u.Op == Keep || live.UID() == u.Manifest.UID() || cs.isOurs(live) {
+		return nil
+	}
+	return refusef("its name now belongs to %s", describeOwner(live))
 }
 
 // Restored returns what to write in order to put an object back, given how it is now, or nil if nothing is needed.

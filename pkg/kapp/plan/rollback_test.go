@@ -25,7 +25,7 @@ func carriedOut(t *testing.T, a *plantest.App, cs *plan.ChangeSet) (writes []pla
 }
 
 func TestARollbackDeletesNoDataAndRunsNothingAgain(t *testing.T) {
-	a := plantest.NewCluster(t).App("a", configMap("changed", "a: one"), configMap("pruned", ""), job("done", ""), deployment("untouched", "one")).Apply()
+	a := plantest.NewCluster(t).App("a", configMap("changed", "a: one"), configMap("pruned", ""), job("done", ""), claim("gone"), deployment("untouched", "one")).Apply()
 	a.ForceDestroy = true
 	cs := planOf(t, a.Manifests(configMap("changed", "a: two"), deployment("untouched", "one"), configMap("new", ""), claim("data"), widgetCRD("")))
 	undos, removals, notRestored := cs.Reverse(carriedOut(t, a, cs))
@@ -37,10 +37,18 @@ func TestARollbackDeletesNoDataAndRunsNothingAgain(t *testing.T) {
 	assert.Equal(t, []string{"ConfigMap/changed", "ConfigMap/pruned", "Deployment/untouched"}, keys)
 	require.Len(t, removals.Removals, 1)
 	assert.Equal(t, "ConfigMap/new", removals.Removals[0].Key)
-	assert.ElementsMatch(t, []string{"PersistentVolumeClaim/data", widgetCRDKey, "Job/done"}, slices.Collect(maps.Keys(notRestored)))
+	assert.ElementsMatch(t, []string{"PersistentVolumeClaim/data", widgetCRDKey, "Job/done", "PersistentVolumeClaim/gone"}, slices.Collect(maps.Keys(notRestored)))
 
 	assert.Empty(t, removals.Restored(undos[1], nil).UID())
 	assert.Nil(t, removals.Restored(undos[2], a.Cluster.Get("Deployment/untouched")), "it is only waited for")
+}
+
+func TestARollbackDoesNotWriteOverAnothersObject(t *testing.T) {
+	a := plantest.NewCluster(t).App("a", configMap("pruned", "")).Apply()
+	cs := planOf(t, a.Manifests())
+	undos, removals, _ := cs.Reverse(carriedOut(t, a, cs))
+	require.NoError(t, removals.MayRestore(undos[0], nil))
+	assert.Contains(t, refusal(t, removals.MayRestore(undos[0], a.Cluster.Create(kubectl, configMap("pruned", "")))), kubectl)
 }
 
 func TestARollbackKeepsWhatOthersWroteMeanwhile(t *testing.T) {
