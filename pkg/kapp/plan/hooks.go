@@ -95,7 +95,8 @@ func (cs *ChangeSet) ranBefore(c Change) bool {
 
 // hookOperation decides a run of a hook whose object exists.
 func (cs *ChangeSet) hookOperation(c *Change) Op {
-	installing := c.Event == bundle.PreInstall || c.Event == bundle.PostInstall
+	// The object of a hook for both events may be that of its first run, so it says nothing of the second.
+	installing := c.Event == bundle.PreInstall || c.Event == bundle.PostInstall && !c.Item.Hook.On(bundle.PreInstall)
 	succeeded := c.Live.Condition("Complete").Text("status") == "True" || c.Live.Text("status", "phase") == "Succeeded"
 	// A first apply that is resumed does not seed twice.
 	resumed := installing && succeeded && cs.sameManifest(c) && c.Live.UID() == cs.snapshot.At(c.Ref).UID()

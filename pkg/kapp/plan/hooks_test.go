@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
@@ -53,6 +54,19 @@ func TestWhichHooksRun(t *testing.T) {
 	adopter.Cluster.Create("helm", unchanged[0])
 	adopter.Adopt = true
 	assert.Equal(t, upgrade, runsOf(t, adopter), "a release that is taken over is not installed")
+}
+
+func TestAResumedInstallSkipsOnlyTheRunsThatHaveSucceeded(t *testing.T) {
+	a := plantest.NewCluster(t).App("a", hookFor("pre-install", job("once", "")), hookFor("pre-install,post-install", job("twice", "")))
+	cs := planOf(t, a)
+	a.Cluster.Put(object.FieldManager, cs.Record.ConfigMap())
+	for _, run := range cs.Hooks(bundle.PreInstall) {
+		body, err := cs.Body(t.Context(), run)
+		require.NoError(t, err)
+		body["status"] = map[string]any{"conditions": []any{map[string]any{"type": "Complete", "status": "True"}}}
+		a.Cluster.Put(object.FieldManager, body)
+	}
+	assert.Equal(t, []string{"post-install: Job/twice"}, runsOf(t, a))
 }
 
 func TestADeletePolicyDeletesNoData(t *testing.T) {
