@@ -53,18 +53,19 @@ const (
 )
 
 func causeOf(failure *plan.ObjectError) Cause {
-	switch objection := apply.AnswerOf(failure.Err).Objection; {
-	case objection == plan.Immutable:
+	switch apply.AnswerOf(failure.Err).Objection {
+	case plan.Immutable:
 		if !plan.Replaceable(failure.Change) {
 			return ImmutableData
 		}
 		return ImmutableField
-	case objection == plan.UnknownField:
+	case plan.UnknownField:
 		return UnknownField
-	case objection == plan.NoNamespace:
+	case plan.NoNamespace:
 		return MissingNamespace
+	default:
+		return Other
 	}
-	return Other
 }
 
 // plainly has the user's words for the context package's.

@@ -85,7 +85,7 @@ func (r *reporter) planned(secrets mask.Fields, warnings []plan.Warning) {
 func (r *reporter) checked(findings []apply.Finding, forPlan bool) error {
 	refusal := &Error{Refused: true, Reason: "Nothing was changed, because the cluster refuses these objects"}
 	for _, finding := range findings {
-		problem := r.problem(finding.ObjectError)
+		problem := r.problem(finding.Err)
 		switch {
 		case finding.Outlook >= plan.Foreseen:
 			refusal.Failed, refusal.Certain = append(refusal.Failed, problem), refusal.Certain || finding.Outlook == plan.Certain

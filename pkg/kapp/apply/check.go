@@ -25,7 +25,7 @@ const dryRunTime = 5 * time.Second
 
 // Finding is what a check expects of one change.
 type Finding struct {
-	*plan.ObjectError
+	Err     *plan.ObjectError
 	Outlook plan.Outlook
 }
 
