@@ -116,7 +116,7 @@ func (a *App) remove(cs *plan.ChangeSet, c plan.Change) error {
 	if c.Op == plan.Delete {
 		held := a.Cluster.Holdings(c.Live)
 		if a.WantedBy != nil {
-			held.WantedBy = a.WantedBy(c.Ref.ID())
+			held.WantedBy = a.WantedBy(cs.WantedAs(c))
 		}
 		if c.Reason = cs.Spare(c, held); c.Reason == "" {
 			return a.delete(c.Live)

@@ -63,7 +63,7 @@ func (r *run) holdings(ctx context.Context, c plan.Change) (held plan.Holdings, 
 		held, err = r.holder.Holdings(ctx, c.Ref)
 	}
 	if r.wantedBy != nil {
-		held.WantedBy = r.wantedBy(ctx, c.Ref.ID())
+		held.WantedBy = r.wantedBy(ctx, r.WantedAs(c))
 	}
 	return held, err
 }

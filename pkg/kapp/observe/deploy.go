@@ -47,6 +47,9 @@ func (c *Cluster) Deploy(ctx context.Context, spec plan.Spec) (*plan.Snapshot, e
 	if err := o.findWanted(ctx, catalog, refs); err != nil {
 		return nil, err
 	}
+	if err := o.findOthersVersions(ctx, catalog); err != nil {
+		return nil, err
+	}
 	return &o.snapshot, parallel.Do(ctx, o.readLeavingCRDs, o.findOwners)
 }
 

@@ -9,6 +9,7 @@ import (
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -24,15 +25,30 @@ func versionOf(name string) int {
 	return n
 }
 
-// NextVersions returns, by the IDs of versioned manifests, the name that another version of each would get.
-func NextVersions(labelled Objects) func(object.ID) string {
-	newest := map[object.ID]int{}
-	for _, live := range labelled {
-		if id, isVersion := baseID(live); isVersion && live.Deployed() {
-			newest[id] = max(newest[id], versionOf(live.Name()))
+// NewestVersions returns, by the IDs of versioned manifests, the version of each that has the highest number.
+func NewestVersions(objects Objects) Objects {
+	newest := Objects{}
+	for _, live := range objects {
+		if id, isVersion := baseID(live); isVersion && live.Deployed() && versionOf(live.Name()) > versionOf(newest[id].Name()) {
+			newest[id] = live
 		}
 	}
-	return func(id object.ID) string { return fmt.Sprintf("%s-ver-%d", id.Name, newest[id]+1) }
+	return newest
+}
+
+// NextVersions returns, by the IDs of versioned manifests, the name that another version of each would get.
+func NextVersions(labelled Objects) func(object.ID) string {
+	newest := NewestVersions(labelled)
+	return func(id object.ID) string { return fmt.Sprintf("%s-ver-%d", id.Name, versionOf(newest[id].Name())+1) }
+}
+
+// WantedAs returns the ID under which another app's manifests would have a removal's object. A versioned
+// manifest stands for the current version alone.
+func (cs *ChangeSet) WantedAs(c Change) object.ID {
+	if id, isVersion := baseID(Live{Ref: c.Ref, Object: c.Live}); isVersion && cs.owned[c.Live.UID()] {
+		return id
+	}
+	return c.Ref.ID()
 }
 
 // numberVersions names the versioned objects, and points the other manifests at those names.
@@ -63,7 +79,9 @@ func (cs *ChangeSet) numberVersions(ctx context.Context) error {
 		c.Manifest.Map("metadata")["name"] = c.Ref.Name
 	}
 	for id := range versions.Retained {
-		cs.staying = append(cs.staying, cs.stays(cs.snapshot.Labelled[id], ledger.Listed))
+		if live, own := cs.snapshot.Labelled[id]; own {
+			cs.staying = append(cs.staying, cs.stays(live, ledger.Listed))
+		}
 	}
 	return nil
 }
@@ -77,10 +95,10 @@ func (cs *ChangeSet) existingVersions(versioned map[object.ID]*Change) (existing
 		}
 		existing = append(existing, version)
 	}
-	asBefore := func(c *Change) object.Object {
-		standIn := c.Manifest.Copy()
-		standIn.Map("metadata")["name"] = c.Before.Ref.Name
-		return standIn
+	standIn := func(c *Change, name string) object.Object {
+		version := c.Manifest.Copy()
+		version.Map("metadata")["name"] = name
+		return version
 	}
 	for _, live := range cs.snapshot.Labelled.Sorted() {
 		if id, isVersion := baseID(live); isVersion && versioned[id] != nil && live.Deployed() {
@@ -90,7 +108,13 @@ func (cs *ChangeSet) existingVersions(versioned map[object.ID]*Change) (existing
 	for id, c := range versioned {
 		// A current version that someone deleted comes back under the name that workloads refer to.
 		if c.sameRevision() && c.Before.BaseName != "" && cs.snapshot.Labelled[c.Before.Ref.ID()].Object == nil {
-			add(id, withoutIdentity(asBefore(c)))
+			add(id, withoutIdentity(standIn(c, c.Before.Ref.Name)))
+		}
+	}
+	// Numbers go on from those of the app that an object comes from.
+	for id, others := range NewestVersions(cs.snapshot.Addressed) {
+		if i, seen := newest[id]; versioned[id] != nil && (!seen || versionOf(others.Name()) > versionOf(existing[i].Name())) {
+			add(id, withoutIdentity(others.Object))
 		}
 	}
 	pinned := pinnedVersions{}
@@ -100,11 +124,29 @@ func (cs *ChangeSet) existingVersions(versioned map[object.ID]*Change) (existing
 		if err != nil {
 			return nil, nil, &ObjectError{Change: *c, Err: err}
 		}
-		if c.sameRevision() && c.Before.Ref.Name == existing[i].Name() && !due {
-			pinned[id], existing[i] = true, asBefore(c)
+		name := existing[i].Name()
+		if !due && (c.sameRevision() && c.Before.Ref.Name == name || cs.inherits(*c, existing[i])) {
+			pinned[id], existing[i] = true, standIn(c, name)
 		}
 	}
 	return existing, pinned, nil
+}
+
+// inherits reports whether a version that state does not have is to be a change's current one: another app or
+// a run that failed made it with the same content. So is one that the app may not take, which is then refused.
+func (cs *ChangeSet) inherits(c Change, version object.Object) bool {
+	c.Live = version
+	if c.sameObject() || c.Manifest.Annotations().Has(object.Nonce) {
+		return false
+	}
+	if _, err := cs.claim(&c); err != nil {
+		return true
+	}
+	// Labels differ between apps, and the server adds defaults. It adds no keys to data.
+	stored, wanted := object.Object(substance(version)), object.Object(substance(c.Item.Manifest))
+	sameKeys := len(stored.Map("data")) == len(wanted.Map("data")) && len(stored.Map("binaryData")) == len(wanted.Map("binaryData"))
+	holdsConfig := c.Ref.GroupKind() == object.ConfigMap || c.Ref.GroupKind() == object.Secret
+	return (holdsConfig || !cs.isOurs(version)) && sameKeys && merge.Covers(map[string]any(stored), map[string]any(wanted))
 }
 
 // pinnedVersions is a rebase rule that makes kapp keep the current version of objects whose revision

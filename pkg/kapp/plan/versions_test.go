@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/test/plantest"
@@ -55,5 +56,43 @@ func TestVersionsFollowTheManifestAlone(t *testing.T) {
 			a.Manifests().Apply()
 			assert.Empty(t, uids(c))
 		})
+	}
+}
+
+func TestVersionsGoOnInTheAppThatTakesThem(t *testing.T) {
+	for name, tc := range map[string]struct {
+		value, want string
+		giverFirst  bool
+	}{
+		"unchanged":            {value: "c", want: "config-ver-3"},
+		"the giver goes first": {value: "c", want: "config-ver-3", giverFirst: true},
+		"changed on the way":   {value: "d", want: "config-ver-4"},
+	} {
+		for _, kind := range []string{"ConfigMap", "Secret"} {
+			t.Run(kind+" "+name, func(t *testing.T) {
+				c := plantest.NewCluster(t)
+				giver := c.App("giver")
+				for _, value := range []string{"a", "b", "c"} {
+					giver.Manifests(versioned(kind, value)...).Apply()
+				}
+				template := c.Get("Deployment/web").Map("spec", "template")
+				taker := c.App("taker", versioned(kind, tc.value)...)
+				assert.Regexp(t, kind+`/config:[^]]*adopt_from = \["giver"\]`, refusal(t, taker.Deploy()))
+
+				giver.Manifests()
+				if tc.giverFirst {
+					giver.WantedBy = func(id object.ID) string { return map[string]string{"config": "ns/taker", "web": "ns/taker"}[id.Name] }
+					giver.Apply()
+				}
+				taker.TakesFrom("giver").Apply()
+				require.NoError(t, giver.Apply().Destroy())
+				requireSettled(t, taker)
+				assert.Equal(t, tc.want, versionInUse(c))
+				assert.Equal(t, []string{tc.want}, versionsIn(c))
+				if tc.value == "c" {
+					assert.Equal(t, template, c.Get("Deployment/web").Map("spec", "template"))
+				}
+			})
+		}
 	}
 }
