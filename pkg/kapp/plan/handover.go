@@ -2,8 +2,10 @@ package plan
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -17,6 +19,21 @@ func (a *app) givenLabels() (labels []object.Label) {
 		}
 	}
 	return labels
+}
+
+// labelledGivers words an adopt_from for each app that a deployed object may be in, if it is in none with a record.
+// Any label that the manifest lacks could name one.
+func (cs *ChangeSet) labelledGivers(c *Change) (advice []string) {
+	labels := c.Live.Labels()
+	if !c.Live.Deployed() || labels.Has(object.AppLabel) || labels.Has(object.OrphanedLabel) {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if label := (object.Label{Key: key, Value: labels.Text(key)}); key != object.AssociationLabel && label.Value != "" && (key == cs.label.Key || !c.Manifest.Labels().Has(key)) {
+			advice = append(advice, cs.adoptFromAdvice(record.App{Namespace: cs.App.Namespace, Name: "label:" + label.Selector()}))
+		}
+	}
+	return advice
 }
 
 // checkHandover refuses a manifest that would keep its object in the app that it is taken from.

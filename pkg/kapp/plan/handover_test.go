@@ -45,11 +45,12 @@ func TestHandoverIsRefusedIfTheManifestHasTheGiversLabel(t *testing.T) {
 	assert.Contains(t, refusal(t, c.App("taker", data).TakesFrom("label:part=one").Deploy()), "remove that label")
 }
 
-// Nothing tells adopt that a label names an app.
+// Nothing tells adopt that one of the manifest's own labels names an app.
 func TestHandoverByAdoptIsHonouredByAnAppThatALabelNames(t *testing.T) {
 	c := plantest.NewCluster(t)
-	giver := c.App("label:part=one", claim("data")).Apply()
-	taker := c.App("taker", claim("data"))
+	data := withMetadata(claim("data"), "labels: {part: one}")
+	giver := c.App("label:part=one", data).Apply()
+	taker := c.App("taker", data)
 	taker.Adopt = true
 	taker.Apply()
 	require.NoError(t, giver.Destroy())

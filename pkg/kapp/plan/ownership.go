@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
@@ -38,7 +39,10 @@ func (cs *ChangeSet) claim(c *Change) (ledger.Role, error) {
 	// A restored copy has the label of the original's app, and is not that app's.
 	unowned := otherLabel == "" || other == nil && cs.snapshot.AllApps || live.Restored()
 	leftBy, _ := record.ParseID(live.Annotations().Text(object.LeftBy))
-	switch {
+	switch advice := cs.labelledGivers(c); {
+	case len(advice) > 0 && !cs.Options.TakeFromAny:
+		return "", refusef("it belongs to an app that is named by a label. To move it here in place, remove it from that app's manifests, add %s "+
+			"to this resource, and add this resource to that one's depends_on", strings.Join(advice, " or "))
 	case unowned && (cs.Adopt || cs.Charts.fromHelm(c) || cs.Options.TakeFromAny || c.Manifest.Annotations().Text(object.CreateStrategy) != ""):
 		return ledger.Owned, nil
 	case !unowned && other != nil:

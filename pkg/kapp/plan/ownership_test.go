@@ -48,6 +48,7 @@ func TestOwnershipOfAnObjectThatExists(t *testing.T) {
 		"an app's that is not named":       {made: byApp("third"), from: []string{"giver"}, refused: `adopt_from = ["third"]`},
 		"an app's, with kapp's flag":       {made: byApp("giver"), flags: []string{"--dangerous-ownership-override-allowed-apps=giver"}},
 		"a labelled app's":                 {made: byApp("label:part=one"), from: []string{"label:part=one"}},
+		"a labelled app's, with adopt":     {made: byApp("label:part=one"), adopt: true, refused: `adopt_from = ["label:part=one"]`},
 		"a namesake's in another place":    {made: elsewhere, from: []string{"giver"}, refused: `adopt_from = ["other/giver"]`},
 		"an app's in another namespace":    {made: elsewhere, from: []string{"other/giver"}},
 		"a vanished app's":                 {made: recordless, refused: "whose record was not found; set adopt = true"},

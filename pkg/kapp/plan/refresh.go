@@ -54,6 +54,8 @@ func Refresh(ctx context.Context, spec Spec, snapshot *Snapshot) (*Status, error
 	}
 	present := slices.ContainsFunc(a.snapshot.Labelled.Sorted(), func(live Live) bool { return a.deployed(live.Object) })
 	switch {
+	case !a.App.HasRecord() && a.Prior != nil && len(a.prior.InCluster()) == 0 && !a.moved:
+		// An app with neither a record nor objects has nothing that could be missing.
 	case found == nil && !present && !a.moved:
 		s.Gone = true
 	case found == nil && !present:

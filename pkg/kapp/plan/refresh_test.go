@@ -85,3 +85,7 @@ func TestRefreshWritesKeysFromTheAppsNewNamespace(t *testing.T) {
 	assert.Equal(t, map[string]string{"ConfigMap/ns/pinned": "r1", "ConfigMap/follows": "r1"}, a.Refresh().Objects)
 	assert.Nil(t, a.Cluster.Get("ConfigMap/follows"))
 }
+
+func TestRefreshKeepsAnEmptyAppThatALabelNames(t *testing.T) {
+	assert.False(t, plantest.NewCluster(t).App("label:part=one").Apply().Refresh().Gone)
+}
