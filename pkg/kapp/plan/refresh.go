@@ -159,8 +159,9 @@ func (a *app) inState() func(Live) bool {
 	for _, entry := range a.prior.Entries {
 		id := entry.Ref.ID()
 		exact[id] = true
+		// The entry of an object that is gone has left `objects`, and so cannot stand for its older versions.
 		id.Name = entry.BaseName
-		versioned[id] = true
+		versioned[id] = a.snapshot.At(entry.Ref) != nil
 	}
 	return func(live Live) bool {
 		base, isVersion := baseID(live)

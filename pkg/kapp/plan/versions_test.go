@@ -96,3 +96,10 @@ func TestVersionsGoOnInTheAppThatTakesThem(t *testing.T) {
 		}
 	}
 }
+
+func TestVersionsAreNotPrunedUnseen(t *testing.T) {
+	c := plantest.NewCluster(t)
+	a := c.App("a", versioned("ConfigMap", "a")...).Apply().Manifests(versioned("ConfigMap", "b")...).Apply()
+	c.Delete(c.Get("ConfigMap/config-ver-2"))
+	assert.Contains(t, a.Refresh().Objects, "ConfigMap/config-ver-1", "no entry is left to stand for it")
+}
