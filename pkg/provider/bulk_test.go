@@ -39,23 +39,31 @@ func TestBulkReplacesItsAttributesAndKeepsTheOthers(t *testing.T) {
 
 func TestUpgradeGivesWhatTheSDKAloneWould(t *testing.T) {
 	p := newSDKProvider()
-	server := kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p)}
-	valueType := p.ResourcesMap[kappType].CoreConfigSchema().ImpliedType()
-	for _, state := range []string{
-		`{"id": "a/b", "config_yaml": "a: \u00e9\n", "objects": {"ConfigMap/a.b": "r1"}, "diff_context": 3, "removed": true}`,
-		`{"config_yaml": "", "objects": {}}`, `{"config_yaml": null, "objects": null}`, `{"id": "a/b"}`,
-		`{"config_yaml": 12, "objects": {"a": true}}`, `{"objects": {"a": null}}`, `null`,
+	sdk := schema.NewGRPCProviderServer(p)
+	for typeName, states := range map[string][]string{
+		kappType: {
+			`{"id": "a/b", "config_yaml": "a: \u00e9\n", "objects": {"ConfigMap/a.b": "r1"}, "diff_context": 3, "removed": true}`,
+			`{"config_yaml": "", "objects": {}}`, `{"config_yaml": null, "objects": null}`, `{"id": "a/b"}`,
+			`{"config_yaml": 12, "objects": {"a": true}}`, `{"objects": {"a": null}}`, `null`,
+		},
+		yttType: {
+			`{"id": "ytt", "result": "a: 1", "documents": ["a: 1"], "manifests": {"A/b.c": ""}, "manifest_keys": [], "output_files": {}}`,
+			`{"id": "ytt", "result": "a: 1"}`, `{"documents": [1, null], "manifests": null}`,
+		},
 	} {
-		var values []cty.Value
-		for _, s := range []tfprotov5.ProviderServer{server.GRPCProviderServer, server} {
-			resp, err := s.UpgradeResourceState(t.Context(), &tfprotov5.UpgradeResourceStateRequest{
-				TypeName: kappType, RawState: &tfprotov5.RawState{JSON: []byte(state)},
-			})
-			require.NoError(t, err)
-			value, err := msgpack.Unmarshal(resp.UpgradedState.MsgPack, valueType)
-			require.NoError(t, err, state)
-			values = append(values, value)
+		valueType := p.ResourcesMap[typeName].CoreConfigSchema().ImpliedType()
+		for _, state := range states {
+			var values []cty.Value
+			for _, s := range []tfprotov5.ProviderServer{sdk, bulkServer{sdk}} {
+				resp, err := s.UpgradeResourceState(t.Context(), &tfprotov5.UpgradeResourceStateRequest{
+					TypeName: typeName, RawState: &tfprotov5.RawState{JSON: []byte(state)},
+				})
+				require.NoError(t, err)
+				value, err := msgpack.Unmarshal(resp.UpgradedState.MsgPack, valueType)
+				require.NoError(t, err, state)
+				values = append(values, value)
+			}
+			assert.True(t, values[0].RawEquals(values[1]), state)
 		}
-		assert.True(t, values[0].RawEquals(values[1]), state)
 	}
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 	"github.com/vmihailenco/msgpack/v5"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 )
@@ -67,37 +65,6 @@ func openExchange(ctx context.Context, private []byte) (context.Context, *exchan
 }
 
 func (e *exchange) private() ([]byte, error) { return json.Marshal(privateState{Ledger: e.stored}) }
-
-// UpgradeResourceState is Terraform's first call about a resource in state, before each refresh and apply.
-// It keeps the large attributes from the SDK, which would parse them four times over.
-func (s kappServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
-	if req.TypeName != kappType || len(req.RawState.JSON) == 0 {
-		return s.GRPCProviderServer.UpgradeResourceState(ctx, req)
-	}
-	var attributes map[string]any
-	if err := kubejson.Unmarshal(req.RawState.JSON, &attributes); err != nil {
-		return nil, err
-	}
-	large := bulk{}
-	// A value of another type is left for the SDK to convert or refuse.
-	if text, ok := attributes["config_yaml"].(string); ok {
-		large["config_yaml"], attributes["config_yaml"] = text, nil
-	}
-	if objects, found, err := unstructured.NestedStringMap(attributes, "objects"); found && err == nil {
-		large["objects"], attributes["objects"] = objects, nil
-	}
-	rest, err := json.Marshal(attributes)
-	if err != nil {
-		return nil, err
-	}
-	inner := *req
-	inner.RawState = &tfprotov5.RawState{JSON: rest}
-	resp, err := s.GRPCProviderServer.UpgradeResourceState(ctx, &inner)
-	if err == nil {
-		resp.UpgradedState, err = large.into(resp.UpgradedState)
-	}
-	return resp, err
-}
 
 func (s kappServer) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
 	if req.TypeName != kappType {

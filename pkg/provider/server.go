@@ -23,5 +23,5 @@ func NewServer(version string) (tfprotov5.ProviderServer, error) {
 
 func sdkServer() tfprotov5.ProviderServer {
 	p := newSDKProvider()
-	return objectServer{ProviderServer: bulkServer{kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p)}}, provider: p}
+	return objectServer{ProviderServer: bulkServer{yttServer{kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p)}}}, provider: p}
 }

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/ytt"
 )
+
+const yttType = "carvel_ytt"
 
 func yttDataSource() *schema.Resource {
 	return &schema.Resource{
@@ -40,24 +43,30 @@ func readYtt(ctx context.Context, d *schema.ResourceData, _ any) diag.Diagnostic
 		})
 	}
 
+	// Terraform prints the id, so it must tell nothing about the result.
+	d.SetId("ytt")
+	setOutputs(ctx, yttOutputs(result))
+	var diags diag.Diagnostics
+	for _, warning := range result.Warnings {
+		diags = append(diags, diag.Diagnostic{Severity: diag.Warning, Summary: "ytt: " + warning})
+	}
+	return diags
+}
+
+// yttOutputs gives empty lists and maps, and never null ones.
+func yttOutputs(result *ytt.Result) bulk {
 	keys := make([]string, len(result.Manifests))
 	manifests := make(map[string]string, len(result.Manifests))
 	for i, m := range result.Manifests {
 		keys[i], manifests[m.Key] = m.Key, m.YAML
 	}
-	// Terraform prints the id, so it must tell nothing about the result.
-	d.SetId("ytt")
-	diags := diag.FromErr(setOutputs(ctx, d, bulk{
+	return bulk{
 		"result":        result.YAML,
-		"documents":     append([]string{}, result.Documents...), // Empty, and not null.
+		"documents":     append([]string{}, result.Documents...),
 		"manifests":     manifests,
 		"manifest_keys": keys,
-		"output_files":  result.OutputFiles,
-	}))
-	for _, warning := range result.Warnings {
-		diags = append(diags, diag.Diagnostic{Severity: diag.Warning, Summary: "ytt: " + warning})
+		"output_files":  maps.Collect(maps.All(result.OutputFiles)),
 	}
-	return diags
 }
 
 func yttRequest(args block) (ytt.Request, error) {

@@ -81,7 +81,7 @@ func readYttDataSource(ctx context.Context, config tftypes.Value) (tftypes.Value
 		return config, nil, err
 	}
 
-	resp, err := server.ReadDataSource(ctx, &tfprotov5.ReadDataSourceRequest{TypeName: "carvel_ytt", Config: &encoded})
+	resp, err := bulkServer{server}.ReadDataSource(ctx, &tfprotov5.ReadDataSourceRequest{TypeName: "carvel_ytt", Config: &encoded})
 	if err != nil {
 		return config, nil, err
 	}
