@@ -29,6 +29,8 @@ type Value struct {
 	Result    json.RawMessage `json:"result"`
 	// RenewAt is set for a certificate.
 	RenewAt time.Time `json:"renewAt,omitzero"`
+	// Previous is the value that this one replaced. The objects still hold it if that deploy failed.
+	Previous *Value `json:"previous,omitempty"`
 }
 
 var originals = sync.OnceValue(sprig.GenericFuncMap)
@@ -70,6 +72,11 @@ func (g *generator) functions() map[string]any {
 		return originals()["dateInZone"].(func(string, any, string) string)(layout, date, strings.Replace(zone, "Local", "UTC", 1))
 	}
 	functions["dateInZone"], functions["date_in_zone"] = inZone, inZone
+	functions["mustToDate"] = time.Parse
+	functions["toDate"] = func(layout, text string) time.Time {
+		parsed, _ := time.Parse(layout, text)
+		return parsed
+	}
 	functions["date"] = func(layout string, date any) string { return inZone(layout, date, "UTC") }
 	functions["htmlDate"] = func(date any) string { return inZone(time.DateOnly, date, "UTC") }
 	functions["htmlDateInZone"] = func(date any, zone string) string { return inZone(time.DateOnly, date, zone) }
@@ -122,6 +129,9 @@ func (g *generator) value(site Site, arguments string, produce func() (any, erro
 		at, g.values = len(g.values), append(g.values, Value{})
 	}
 	value := &g.values[at]
+	if previous := value.Previous; value.Arguments != arguments && previous != nil && previous.Arguments == arguments {
+		*value = value.replacedBy(*previous)
+	}
 	value.Site = site
 	// A recovered certificate cannot be from an authority that was only just made.
 	if value.Result != nil && value.Arguments == "" && (value.RenewAt.IsZero() || !g.madeCertificate) {
@@ -135,14 +145,24 @@ func (g *generator) value(site Site, arguments string, produce func() (any, erro
 		if moment, isTime := result.(time.Time); isTime {
 			result = moment.UTC()
 		}
-		if value.Result, err = json.Marshal(result); err != nil {
+		made := Value{Site: site, Arguments: arguments}
+		if made.Result, err = json.Marshal(result); err != nil {
 			return Value{}, err
 		}
-		value.Arguments, value.RenewAt, g.made = arguments, renewalTime(value.certificate().Cert), true
+		made.RenewAt = renewalTime(made.certificate().Cert)
+		*value, g.made = value.replacedBy(made), true
 		g.madeCertificate = g.madeCertificate || !value.RenewAt.IsZero()
 	}
 	g.noteRenewal(value.RenewAt)
 	return *value, nil
+}
+
+func (v Value) replacedBy(next Value) Value {
+	if v.Result != nil {
+		v.Previous = nil
+		next.Previous = &v
+	}
+	return next
 }
 
 // find also follows a call whose file was renamed within its chart.

@@ -119,12 +119,16 @@ crt: {{ (genSignedCertWithKey .Values.host nil nil 30 $ca $key).Cert | b64enc }}
 		early, out := renderFields(t, chart, Request{Generated: kept, Cluster: cluster, RenewBy: due.Add(-time.Second)})
 		assert.Equal(t, first["crt"], early["crt"])
 		assert.True(t, due.Equal(out.RenewAt))
-		late, _ := renderFields(t, chart, Request{Generated: kept, Cluster: cluster, RenewBy: due})
+		late, out := renderFields(t, chart, Request{Generated: kept, Cluster: cluster, RenewBy: due})
+		resumed, _ := renderFields(t, chart, Request{Generated: stored(t, out), Cluster: cluster, RenewBy: due})
+		assert.NotEqual(t, first["crt"], resumed["crt"], "after a renewal that was stored but not deployed")
 		assert.NotEqual(t, first["crt"], late["crt"])
 		assert.Equal(t, first["ca"], late["ca"])
 	}
-	renamed, _ := renderFields(t, chart, Request{Generated: kept, Release: Release{Values: Values{Set: files{"host": "b"}}}})
+	renamed, out := renderFields(t, chart, Request{Generated: kept, Release: Release{Values: Values{Set: files{"host": "b"}}}})
 	assert.NotEqual(t, first["crt"], renamed["crt"])
+	reverted, _ := renderFields(t, chart, Request{Generated: stored(t, out)})
+	assert.Equal(t, first["crt"], reverted["crt"])
 }
 
 func TestKeysAndValuesComeInOrder(t *testing.T) {

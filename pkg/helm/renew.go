@@ -57,7 +57,13 @@ func (g Generated) withoutKeyless() Generated {
 
 // certificatesIn returns the certificates that a Secret holds. Many charts make one only if their lookup does not find it.
 func (g Generated) certificatesIn(secret object.Object) (held []Value) {
+	all := slices.Clone(g)
 	for _, value := range g {
+		if value.Previous != nil {
+			all = append(all, *value.Previous)
+		}
+	}
+	for _, value := range all {
 		if value.RenewAt.IsZero() {
 			continue
 		}

@@ -122,10 +122,11 @@ func (c kappCall) refreshCharts(ctx context.Context, status *kapp.Result) error 
 	if err != nil || status.Gone || len(before.Releases) == 0 {
 		return err
 	}
-	app := render.App{Ledger: l, Drifted: map[string]bool{}}
+	app := render.App{Ledger: l, Drifted: map[string]bool{}, Absent: len(l.InCluster()) > 0}
 	inSync := preview.Objects(l, l.Sealed != nil)
-	for _, entry := range l.Entries {
-		app.Drifted[entry.UID] = status.Objects[entry.Key] != inSync[entry.Key]
+	for _, entry := range l.InCluster() {
+		shown, present := status.Objects[entry.Key]
+		app.Drifted[entry.UID], app.Absent = shown != inSync[entry.Key], app.Absent && (!present || entry.Events != "")
 	}
 	after, lost, err := before.Refresh(ctx, c.client.ForCharts(time.Time{}), app, time.Now())
 	if err != nil {
@@ -148,8 +149,8 @@ func (c kappCall) forgetCharts(req *kapp.Request) error {
 		return fmt.Errorf("the Helm release %s has not been taken over yet: apply first, or remove it with `helm uninstall` and `terraform state rm`", memory.FromHelm.Name)
 	case memory.Vault.Name != "":
 		req.Charts.Obsolete = []object.Ref{memory.Vault}
-	case len(memory.Releases) > 0:
-		// An update that failed may have made the first one.
+	case len(memory.Releases) > 0, c.prior != nil && c.prior.Input == "" && c.config.app.HasRecord():
+		// State does not know of one that a failed update made, nor of an imported app's.
 		req.Charts.Obsolete = []object.Ref{c.config.vault()}
 	}
 	return err

@@ -19,7 +19,7 @@ import (
 )
 
 // trialLimit is how long a plan waits for a cluster that it can do without.
-const trialLimit = 3 * time.Second
+const trialLimit = 20 * time.Second
 
 // unplannableError says why `objects` cannot be planned, although the apply may well succeed.
 type unplannableError string

@@ -58,7 +58,7 @@ func (in *Inputs) renderCharts(ctx context.Context, req Request) (_ *charts, err
 	for i, settings := range in.Releases {
 		r := &release{ReleaseID: ids[i], chart: in.charts[i], kept: kept[i]}
 		r.request = helm.Request{Release: settings.Release, RenewBy: req.Memory.RenewBy, StandIn: 1, SkipSchema: in.HasUnknowns()}
-		if deployed[i] >= 0 {
+		if deployed[i] >= 0 && !req.Memory.Absent {
 			r.before = req.Memory.Releases[deployed[i]]
 		}
 		if r.kept >= 0 {
@@ -84,27 +84,42 @@ func (c *charts) render(ctx context.Context, r *release, keepRevision bool) erro
 		}
 	}
 	// A release that is taken over from Helm is no upgrade.
-	if r.before.Output != "" || r.before.Revision == 0 {
+	if !r.isHelms() {
 		r.request.Revision++
+	}
+	return c.renderAnew(ctx, r)
+}
+
+func (r *release) isHelms() bool { return r.before.Revision > 0 && r.before.Output == "" }
+
+// renderAnew renders with stand-ins first, so that no value is made that the cluster's objects hold already.
+func (c *charts) renderAnew(ctx context.Context, r *release) error {
+	recovers := r.kept < 0 && c.Cluster != nil
+	// A chart that finds its certificate through a lookup would not ask for one, and that would never be renewed.
+	if recovers && r.isHelms() && r.run(ctx, &answers{capabilities: c.Memory.Capabilities}) == nil {
+		if err := c.readBack(ctx, r); err != nil {
+			return err
+		}
 	}
 	if err := r.run(ctx, c.current); err != nil || !r.output.Made {
 		return err
 	}
-
-	recovering := r.kept < 0 && c.Cluster != nil
-	if recovering {
-		recovered, err := helm.Recover(ctx, r.output, r.Namespace, c.Cluster)
-		if err != nil {
+	if recovers && len(r.request.Generated) == 0 {
+		if err := c.readBack(ctx, r); err != nil {
 			return err
 		}
-		r.request.Generated, recovering = recovered, len(recovered) > 0
 	}
 	if c.Mode == Apply {
 		r.request.StandIn = 0
-	} else if !recovering {
+	} else if !recovers || len(r.request.Generated) == 0 {
 		return nil
 	}
 	return r.run(ctx, c.current)
+}
+
+func (c *charts) readBack(ctx context.Context, r *release) (err error) {
+	r.request.Generated, err = helm.Recover(ctx, r.output, r.Namespace, c.Cluster)
+	return err
 }
 
 func (r *release) run(ctx context.Context, cluster *answers) (err error) {

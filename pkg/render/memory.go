@@ -21,6 +21,8 @@ type Memory struct {
 	// Capabilities, and Lookups sealed with the vault's key, are what the cluster has answered.
 	Capabilities helm.Capabilities `json:"capabilities,omitzero"`
 	Lookups      []byte            `json:"lookups,omitempty"`
+	// Absent says that the cluster has none of the app's objects, so that the next deploy is an install.
+	Absent bool `json:"absent,omitempty"`
 	// Outdated says that an answer has changed since the last deploy.
 	Outdated bool `json:"outdated,omitempty"`
 	// RenewAt is when the first certificate is due, and RenewBy the time of the refresh that found it so.

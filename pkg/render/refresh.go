@@ -19,6 +19,8 @@ type App struct {
 	Ledger *ledger.Ledger
 	// Drifted holds the UIDs of the objects that someone has edited.
 	Drifted map[string]bool
+	// Absent says that the cluster has none of its objects.
+	Absent bool
 }
 
 // Refresh asks the cluster again what the last render asked. It also reports whether the vault is gone.
@@ -52,7 +54,7 @@ func (m Memory) Refresh(ctx context.Context, cluster helm.Cluster, app App, now 
 		return m, false, err
 	}
 
-	m.Capabilities, m.Releases = capabilities, slices.Clone(m.Releases)
+	m.Capabilities, m.Releases, m.Absent = capabilities, slices.Clone(m.Releases), app.Absent
 	for i, release := range m.Releases {
 		m.Releases[i].Capabilities = app.settleCapabilities(release.Capabilities, capabilities)
 		m.Outdated = m.Outdated || !reflect.DeepEqual(m.Releases[i], release)

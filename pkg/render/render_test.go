@@ -106,6 +106,17 @@ func TestWhatTheAppItselfAddedCausesNoUpgradeButIsSeenInOne(t *testing.T) {
 	assert.Equal(t, planned, w.apply())
 }
 
+func TestAnAppThatIsNotInTheClusterIsInstalledAgain(t *testing.T) {
+	w := newWorld(t, `  install: "{{ .Release.IsInstall }}"`)
+	w.apply()
+	w.sources.Releases[0].Values.Set = map[string]string{"a": "b"}
+	assert.Equal(t, "false", w.apply()["install"])
+	m, _, err := w.memory().Refresh(t.Context(), w, App{Ledger: w.ledger, Absent: true}, time.Now())
+	require.NoError(t, err)
+	w.ledger.Charts = m.Encode()
+	assert.Equal(t, "true", w.apply()["install"])
+}
+
 func TestAnEditToAnObjectThatTheChartLooksUpIsKept(t *testing.T) {
 	w := newWorld(t, `  password: {{ dig "data" "password" (randAlpha 12) (lookup "v1" "ConfigMap" "apps" "own") }}`)
 	assert.Equal(t, w.apply(), w.plan(time.Now()))

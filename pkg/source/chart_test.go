@@ -155,6 +155,7 @@ func TestABadChartGetsAClearError(t *testing.T) {
 		"tag and the version differ":                                   {Name: repositories[1] + "/web:1.10.0", Version: "1.2.0"},
 		"not a Helm chart":                                             {Name: "bundle", Repository: repositories[1]},
 		"reference is malformed":                                       {Name: "oci://user:hunter2@" + server.Host + "/charts/web"},
+		"no repository is given":                                       {Name: "web"},
 		"a repository must start with":                                 {Name: "web", Repository: "unsaved"},
 		"over the limit of 64 MiB":                                     {Name: "large", Repository: repositories[0]},
 		"leaves its folder":                                            {Name: "leaving", Repository: repositories[0]},

@@ -48,8 +48,7 @@ spec:
       labels: {app: web}
       annotations:
         checksum: {{ include (print .Template.BasePath "/login.yaml") . | sha256sum | quote }}
-        {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
-    spec: {containers: [{name: web, image: "nginx:{{ .Values.tag | default "1" }}"}]}
+    spec: {containers: [{name: web, image: "{{ .Values.image | default "nginx:1" }}"}]}
 ---
 apiVersion: v1
 kind: Service
@@ -82,8 +81,8 @@ func (a *app) secretValue(name, key string) string {
 func TestWhatAChartMakesUpIsMadeOnceAndStaysOutOfState(t *testing.T) {
 	a := newApp(t)
 	a.chart("", map[string]string{"login": chartLogin, "web": chartWorkload})
-	a.release("show_values = true\ntimeouts { create = \"3s\" }", `set_string = { "podAnnotations.`+strings.ReplaceAll(cluster.AnnotationDelay, ".", `\\.`)+`" = "1h" }`)
-	assert.Contains(t, a.failApply(), "timeout")
+	a.release("show_values = true", `set = { image = "`+cluster.ImageInvalid+`" }`)
+	assert.Contains(t, a.failApply(), "InvalidImageName")
 	password, certificate := a.secretValue("login", "password"), a.secretValue("login", "tls.crt")
 
 	a.release("show_values = true", "")
@@ -91,7 +90,7 @@ func TestWhatAChartMakesUpIsMadeOnceAndStaysOutOfState(t *testing.T) {
 	assert.Equal(t, `{"app":"web"} {"app":"web"}`, a.field("deployment/web", ".spec.selector.matchLabels")+" "+a.field("service/web", ".spec.selector"))
 
 	a.kubectl("patch", "configmap/url", "-p", `{"data": {"url": "edited://`+password+`"}}`)
-	a.release("show_values = true", `set = { tag = 2 }`)
+	a.release("show_values = true", `set = { image = "nginx:2" }`)
 	printed += a.Apply()
 	assert.Contains(t, printed, `"nginx:1" -> "nginx:2"`)
 	assert.Equal(t, "db://web:"+password+"@db", a.field("configmap/url", ".data.url"))
@@ -122,6 +121,7 @@ kind: Secret
 metadata: {name: seen}
 stringData:
   release: {{ .Release.Revision }} {{ .Release.IsInstall }} {{ .Capabilities.KubeVersion.Minor }}
+  {{- if not (and (.Capabilities.APIVersions.Has "autoscaling/v1") (.Capabilities.APIVersions.Has "autoscaling/v2")) }}{{ fail "a version is missing" }}{{ end }}
   password: {{ dig "data" "password" "" (lookup "v1" "Secret" .Release.Namespace "db") | b64dec | quote }}
   itself: {{ lookup "v1" "Secret" .Release.Namespace "seen" | empty | not | quote }}
 {{- if .Capabilities.APIVersions.Has "` + group + `/v1/Widget" }}
@@ -285,11 +285,12 @@ func TestAHelmReleaseIsTakenOverInPlace(t *testing.T) {
 
 func TestADestroyRunsAChartsDeleteHooksAndResumesAfterAFailedOne(t *testing.T) {
 	a := newApp(t)
+	later := harness.UniqueName("later")
 	a.chart("", map[string]string{
 		"settings": configMap("settings", ""),
 		"account":  hook("{apiVersion: v1, kind: ServiceAccount, metadata: {name: drainer}}", "pre-delete", `helm.sh/hook-weight: "-1", helm.sh/hook-delete-policy: hook-succeeded`),
 		"drain":    hook(withPodSpec(job("drain", "backoffLimit: 0,", `"{{ .Values.image }}"`), "serviceAccountName: drainer,"), "pre-delete", ""),
-		"sweep":    hook(withPodSpec(job("sweep", "", "one"), "serviceAccountName: outsider,"), "post-delete", "helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'"),
+		"sweep":    hook(withMetadata(job("sweep", "", "one"), "namespace: "+later), "post-delete", "helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'"),
 	})
 	a.release("", `set = { image = "`+cluster.ImageCrashing+`" }`)
 	a.Apply()
@@ -297,14 +298,19 @@ func TestADestroyRunsAChartsDeleteHooksAndResumesAfterAFailedOne(t *testing.T) {
 	assert.Regexp(t, "Job/drain: .*exited with code 1", a.Fail("destroy", "-auto-approve"))
 	assert.NotNil(t, a.get("configmap/settings"))
 
-	a.release(`timeouts { delete = "10s" }`, `set = { image = "one" }`)
+	a.release("", `set = { image = "one" }`)
 	a.Apply()
-	// A destroy needs no chart. The last hook cannot start until its account exists.
+	// A destroy needs no chart. The last hook cannot start until its namespace exists.
 	a.Write("main.tf", "")
 	assert.Contains(t, a.failApply(), "Job/sweep")
 	assert.Nil(t, a.get("configmap/settings"))
-	a.kubectl("create", "serviceaccount", "outsider")
-	assert.Equal(t, []string{"jobs/sweep"}, a.createdDuring(func() { a.Apply() }))
+	a.kubectl("create", "namespace", later)
+	drained := a.get("job/drain").UID()
+	a.Apply()
+	assert.Equal(t, drained, a.get("job/drain").UID(), "the first hooks ran again")
+	assert.Len(t, a.cluster.Requests(t, func(r cluster.Request) bool {
+		return r.Namespace == later && r.Verb == "create" && r.Resource == "jobs" && r.Code < 300
+	}), 1)
 	assert.Equal(t, "job.batch/drain\n", a.kubectl("get", "jobs,secrets", "-o", "name"), "only what no policy deletes stays")
 	assert.Nil(t, a.get("serviceaccount/drainer"))
 }

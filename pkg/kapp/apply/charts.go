@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -33,6 +35,9 @@ func (r *run) deleteObsolete(ctx context.Context) error {
 	}
 	return parallel.Each(ctx, r.Charts.Obsolete, func(ctx context.Context, ref object.Ref) error {
 		live, err := r.conn.Get(ctx, ref, cluster.MetadataOnly)
+		if apierrors.IsForbidden(err) {
+			return nil // A user who may not read it did not write it.
+		}
 		if live != nil {
 			_, err = r.conn.Delete(ctx, ref, cluster.DeleteOptions{UID: live.UID()})
 		}
