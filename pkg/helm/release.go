@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -42,4 +43,19 @@ func ReadRecord(record object.Object) (Installed, error) {
 		return Installed{}, fmt.Errorf("%s is not a record of a Helm release", record.ID())
 	}
 	return installed, nil
+}
+
+// FindRevision returns the zero value if Helm has no record of it.
+func FindRevision(ctx context.Context, cluster Cluster, namespace, release string, revision int) (Installed, error) {
+	for _, t := range []object.Type{object.Secrets, object.ConfigMaps} {
+		name := fmt.Sprintf("sh.helm.release.v1.%s.v%d", release, revision)
+		record, err := cluster.Lookup(ctx, Query{APIVersion: t.APIVersion(), Kind: t.Kind, Namespace: namespace, Name: name})
+		if err != nil {
+			return Installed{}, err
+		}
+		if record != nil {
+			return ReadRecord(record)
+		}
+	}
+	return Installed{}, nil
 }

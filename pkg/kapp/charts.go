@@ -55,7 +55,7 @@ func (c ChartCluster) Lookup(ctx context.Context, query helm.Query) (object.Obje
 }
 
 func (c ChartCluster) lookup(ctx context.Context, query helm.Query) (object.Object, error) {
-	t, served, err := c.typeOf(ctx, schema.FromAPIVersionAndKind(query.APIVersion, query.Kind))
+	t, served, err := c.TypeOf(ctx, schema.FromAPIVersionAndKind(query.APIVersion, query.Kind))
 	ref := t.Ref(query.Namespace, query.Name)
 	switch {
 	case err != nil || !served, ref.Name != "" && t.Namespaced && ref.Namespace == "":
@@ -71,7 +71,8 @@ func (c ChartCluster) lookup(ctx context.Context, query helm.Query) (object.Obje
 	return object.Object{"apiVersion": query.APIVersion, "kind": query.Kind + "List", "metadata": map[string]any{}, "items": items}, err
 }
 
-func (c ChartCluster) typeOf(ctx context.Context, gvk schema.GroupVersionKind) (_ object.Type, served bool, _ error) {
+// TypeOf returns the type as the cluster serves it.
+func (c ChartCluster) TypeOf(ctx context.Context, gvk schema.GroupVersionKind) (_ object.Type, served bool, _ error) {
 	// Most lookups are of Secrets, and need not wait for discovery.
 	if gvk == object.Secrets.GVK() {
 		return object.Secrets, true, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -15,6 +16,8 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
 )
 
+const timeLimit = 5 * time.Minute
+
 // building is held for a whole build, as the library keeps a kustomization's OpenAPI schema in a global variable.
 var building parallel.Mutex
 
@@ -23,6 +26,8 @@ func Build(ctx context.Context, dir string) (source.File, error) {
 	if _, err := os.Stat(dir); err != nil {
 		return source.File{}, err
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("not built after %s: check that its remote bases can be reached", timeLimit))
+	defer cancel()
 	release, err := building.Lock(ctx)
 	if err != nil {
 		return source.File{}, err

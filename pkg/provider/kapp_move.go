@@ -101,7 +101,21 @@ func (c kappCall) deployedByHelm(ctx context.Context, release render.ReleaseID, 
 		Origin: bundle.Origin{Kind: bundle.FromChart, Release: release.Name, Namespace: release.Namespace},
 		Files:  []source.File{{Origin: "the Helm release", Data: []byte(installed.Manifest)}},
 	}
-	return bundle.Load(ctx, bundle.Spec{Namespace: c.config.app.Namespace, Rendered: []bundle.Part{part}, Options: c.config.deploy})
+	b, err := bundle.Load(ctx, bundle.Spec{Namespace: c.config.app.Namespace, Rendered: []bundle.Part{part}, Options: c.config.deploy})
+	if err != nil {
+		return nil, err
+	}
+	// The manifest lacks the chart's crds/, which say what has no namespace.
+	for _, item := range b.Items {
+		t, served, err := c.client.ForCharts(time.Time{}).TypeOf(ctx, item.Manifest.GVK())
+		if err != nil {
+			return nil, err
+		}
+		if served && !t.Namespaced {
+			item.ID.Namespace = ""
+		}
+	}
+	return b, nil
 }
 
 // latestRevision returns the zero value if Helm has no record of the release.
@@ -124,6 +138,7 @@ func latestRevision(ctx context.Context, cluster kapp.ChartCluster, release rend
 // takeOverFromHelm makes the update that follows a move the create of an app that may take the release's objects.
 func takeOverFromHelm(ctx context.Context, req *kapp.Request) error {
 	memory, err := render.Remembered(req.Prior)
+	req.Charts.HelmsHooks = memory.TookOver || memory.FromHelm.Name != ""
 	if err != nil || memory.FromHelm.Name == "" {
 		return err
 	}
@@ -151,9 +166,6 @@ func (c kappCall) retireHelmRelease(ctx context.Context, cluster kapp.ChartClust
 	}
 	if strings.HasPrefix(installed.Info.Status, "pending") {
 		return fmt.Errorf("nothing was changed, because the Helm release %s is %s: let that finish, or roll it back", release.Name, installed.Info.Status)
-	}
-	if err := takeOverFromHelm(ctx, req); err != nil {
-		return err
 	}
 	if len(records) == 0 {
 		// Nothing shows that Helm ever installed it here.

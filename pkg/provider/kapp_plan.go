@@ -91,7 +91,7 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 		return errors.Join(p.unknown(name+" is not known until apply"), p.bind(in, false))
 	}
 	if p.config.sources.HasUnknowns() {
-		return errors.Join(p.planAround(ctx, in), p.bind(in, false))
+		return p.planAround(ctx, in)
 	}
 	return p.plan(ctx, in)
 }

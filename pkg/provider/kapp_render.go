@@ -81,7 +81,7 @@ func (c kappCall) renderForDeploy(ctx context.Context, in inputs, req *kapp.Requ
 	if before.Vault.Name != "" && before.Vault != r.Memory.Vault {
 		req.Charts.Obsolete = append(req.Charts.Obsolete, before.Vault)
 	}
-	if before.FromHelm.Name != "" {
+	if err = takeOverFromHelm(ctx, req); err == nil && before.FromHelm.Name != "" {
 		err = c.retireHelmRelease(ctx, cluster, before.FromHelm, req)
 	}
 	return r.Memory, err
@@ -89,26 +89,23 @@ func (c kappCall) renderForDeploy(ctx context.Context, in inputs, req *kapp.Requ
 
 // missing returns the objects of one bundle that another lacks.
 func missing(from, in *bundle.Bundle) (ids []object.ID) {
-	present := map[object.ID]bool{}
-	for _, item := range in.Items {
-		present[item.ID] = true
-	}
 	for _, item := range from.Items {
-		if !present[item.ID] {
+		if !slices.ContainsFunc(in.Items, func(other *bundle.Item) bool { return sameObject(item.ID, other.ID) }) {
 			ids = append(ids, item.ID)
 		}
 	}
 	return ids
 }
 
+// sameObject allows for an item of a custom kind, which has a namespace until it is known that its kind has none.
+func sameObject(a, b object.ID) bool {
+	return a.Name == b.Name && a.GroupKind == b.GroupKind && (a.Namespace == b.Namespace || a.Namespace == "" || b.Namespace == "")
+}
+
 // intersection returns the keys of the entries that stand for one of the objects.
 func intersection(ids []object.ID, l *ledger.Ledger) (keys []string) {
 	for _, entry := range l.Entries {
-		known := entry.Ref.ID()
-		// An item has a namespace until the cluster says that its kind has none.
-		if slices.ContainsFunc(ids, func(id object.ID) bool {
-			return id.GroupKind == known.GroupKind && id.Name == known.Name && (known.Namespace == "" || id.Namespace == known.Namespace)
-		}) {
+		if slices.ContainsFunc(ids, func(id object.ID) bool { return sameObject(id, entry.Ref.ID()) }) {
 			keys = append(keys, entry.Key)
 		}
 	}

@@ -146,9 +146,23 @@ func (p *kappPlan) checkForecast(ctx context.Context, in inputs, planned *bundle
 
 // planAround plans an app that has values that are not known until apply. Only the entries that they reach are unknown.
 func (p *kappPlan) planAround(ctx context.Context, in inputs) error {
-	const reason = "a value that is not known until apply may decide which objects there are"
+	objects, planned := p.previewVariants(ctx, in)
+	if !planned {
+		return errors.Join(p.unknown("a value is not known until apply, and may decide which objects there are"), p.bind(in, false))
+	}
+	state, staying, certain := block{p.d.GetRawState()}.textMap("objects"), map[string]string{}, false
+	for key, entry := range objects {
+		staying[key], certain = textOf(entry), certain || entry.IsKnown() && entry.AsString() != state[key]
+	}
+	p.warnOfVolumes(state, staying)
+	p.warnOfChartCRDs(staying)
+	p.overrides["objects"] = cty.MapVal(objects)
+	return errors.Join(p.d.SetNewComputed("objects"), p.bind(in, certain || leaves(state, staying) || leaves(staying, state)))
+}
+
+func (p *kappPlan) previewVariants(ctx context.Context, in inputs) (_ map[string]cty.Value, planned bool) {
 	if p.config.spec.WriteOnly || p.exists && (p.prior == nil || p.prior.Sealed != nil) {
-		return p.unknown("a value is not known until apply")
+		return nil, false
 	}
 	prior := p.prior
 	if prior == nil {
@@ -162,27 +176,20 @@ func (p *kappPlan) planAround(ctx context.Context, in inputs) error {
 			continue
 		}
 		if err != nil || hasNonce(r.bundle) && p.exists {
-			return p.unknown(reason)
+			return nil, false
 		}
+		p.announce(r.bundle)
 		shown, err := preview.New(ctx, r.bundle, prior, p.previewOptions(true))
 		if err != nil {
-			return p.unknown(reason)
+			return nil, false
 		}
 		variants = append(variants, shown.Ledger)
 	}
-	objects, agreed := merged(variants)
-	if !agreed {
-		return p.unknown(reason)
-	}
-	staying := preview.Objects(variants[0], true)
-	p.warnOfVolumes(block{p.d.GetRawState()}.textMap("objects"), staying)
-	p.warnOfChartCRDs(staying)
-	p.overrides["objects"] = objects
-	return p.d.SetNewComputed("objects")
+	return merged(variants)
 }
 
 // merged returns `objects`, with an unknown for each entry in which the variants differ. They must have the same keys.
-func merged(variants []*ledger.Ledger) (_ cty.Value, agreed bool) {
+func merged(variants []*ledger.Ledger) (_ map[string]cty.Value, agreed bool) {
 	var entries map[string]cty.Value
 	digests := map[string]string{}
 	for _, variant := range variants {
@@ -194,7 +201,7 @@ func merged(variants []*ledger.Ledger) (_ cty.Value, agreed bool) {
 			}
 		}
 		if !slices.Equal(slices.Sorted(maps.Keys(shown)), slices.Sorted(maps.Keys(entries))) {
-			return cty.NilVal, false
+			return nil, false
 		}
 		for _, entry := range variant.Entries {
 			if entry.Manifest.Digest != digests[entry.Key] || !entries[entry.Key].RawEquals(cty.StringVal(shown[entry.Key])) {
@@ -202,8 +209,5 @@ func merged(variants []*ledger.Ledger) (_ cty.Value, agreed bool) {
 			}
 		}
 	}
-	if len(entries) == 0 {
-		return cty.NilVal, false
-	}
-	return cty.MapVal(entries), true
+	return entries, len(entries) > 0
 }

@@ -30,6 +30,7 @@ type release struct {
 	before Deployed
 	// kept is the release's index in the vault, or -1.
 	kept int
+	pins pins
 
 	request   helm.Request
 	questions *questions
@@ -62,7 +63,7 @@ func (in *Inputs) renderCharts(ctx context.Context, req Request) (_ *charts, err
 			r.before = req.Memory.Releases[deployed[i]]
 		}
 		if r.kept >= 0 {
-			r.request.Generated = c.vault.Releases[r.kept].Values
+			r.request.Generated, r.pins = c.vault.Releases[r.kept].Values, c.vault.Releases[r.kept].Pins
 		}
 		if err := c.render(ctx, r, in.keepRevisions); err != nil {
 			return nil, inBlock("helm", i, err)
@@ -83,11 +84,18 @@ func (c *charts) render(ctx context.Context, r *release, keepRevision bool) erro
 			return err
 		}
 	}
-	// A release that is taken over from Helm is no upgrade.
+	r.pins = nil
 	if !r.isHelms() {
 		r.request.Revision++
+		return c.renderAnew(ctx, r)
 	}
-	return c.renderAnew(ctx, r)
+	// A release that is taken over from Helm is no upgrade.
+	err := c.renderAnew(ctx, r)
+	if err == nil {
+		r.pins, err = c.findPins(ctx, r)
+		r.pins.apply(ctx, r.output.Manifests)
+	}
+	return err
 }
 
 func (r *release) isHelms() bool { return r.before.Revision > 0 && r.before.Output == "" }
@@ -125,7 +133,9 @@ func (c *charts) readBack(ctx context.Context, r *release) (err error) {
 func (r *release) run(ctx context.Context, cluster *answers) (err error) {
 	r.questions = cluster.ask()
 	r.request.Cluster = r.questions
-	r.output, err = r.chart.Render(ctx, r.request)
+	if r.output, err = r.chart.Render(ctx, r.request); err == nil {
+		r.pins.apply(ctx, r.output.Manifests)
+	}
 	return err
 }
 
@@ -142,15 +152,16 @@ func (c *charts) hasSecrets() bool {
 
 // remember returns what state is to hold after the deploy, and the vault if that has to be written.
 func (c *charts) remember() (m Memory, secret object.Object) {
+	m.TookOver = c.Memory.TookOver || c.Memory.FromHelm.Name != ""
 	v := c.vault
 	v.Releases = slices.Clone(v.Releases)
 	var lookups []lookup
 	writeOnly := false
 	for _, r := range c.releases {
-		switch values := (madeUp{r.ReleaseID, r.output.Generated}); {
+		switch values := (madeUp{r.ReleaseID, r.output.Generated, r.pins}); {
 		case r.kept >= 0:
 			v.Releases[r.kept] = values
-		case len(values.Values) > 0:
+		case len(values.Values) > 0 || len(values.Pins) > 0:
 			v.Releases = append(v.Releases, values)
 		}
 		lookups, writeOnly = r.questions.addTo(lookups), writeOnly || r.request.Values.WriteOnly != ""

@@ -16,6 +16,8 @@ type Memory struct {
 	Releases []Deployed `json:"releases,omitempty"`
 	// FromHelm is set from a move of a helm_release until the first deploy.
 	FromHelm ReleaseID `json:"fromHelm,omitzero"`
+	// TookOver is set from then on.
+	TookOver bool `json:"tookOver,omitempty"`
 	// Vault is where the app's vault is, if it has one.
 	Vault object.Ref `json:"vault,omitzero"`
 	// Capabilities, and Lookups sealed with the vault's key, are what the cluster has answered.

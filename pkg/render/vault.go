@@ -30,6 +30,7 @@ type vault struct {
 type madeUp struct {
 	ReleaseID
 	Values helm.Generated `json:"values"`
+	Pins   pins           `json:"pins,omitempty"`
 }
 
 // VaultOf returns the address of the vault that belongs beside an app's record.

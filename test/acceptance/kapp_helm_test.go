@@ -253,8 +253,8 @@ func TestAHelmReleaseIsTakenOverInPlace(t *testing.T) {
 	a := newApp(t)
 	a.UsePeers()
 	a.chart("", map[string]string{
-		"login": chartLogin, "dropped": configMap("dropped", ""),
-		"web":  strings.Replace(chartWorkload, `include (print .Template.BasePath "/login.yaml") . | sha256sum`, "randAlphaNum 5", 1),
+		"login": chartLogin, "left": hook(configMap("left", ""), "pre-install,pre-upgrade", ""),
+		"web":  strings.Replace(chartWorkload, `include (print .Template.BasePath "/login.yaml") . | sha256sum`, "print now (randAlphaNum 5) | sha256sum", 1),
 		"seed": annotated(configMap("seed", ""), `helm.sh/hook: "post-install,post-upgrade"`),
 	})
 	a.Write("peer.tf", fmt.Sprintf("provider \"helm\" { kubernetes = { config_path = %q } }\nvariable \"namespace\" { default = %q }", a.cluster.Kubeconfig, a.ns))
@@ -266,15 +266,18 @@ func TestAHelmReleaseIsTakenOverInPlace(t *testing.T) {
 	before := untouched()
 	a.kubectl("delete", "configmap/seed")
 
-	a.Remove("chart/templates/dropped.yaml")
 	a.Copy(exampleRoot+"/migration/helm_release/after", ".")
 	printed := a.converge()
 	assert.Contains(t, printed, "0 added, 1 changed, 0 destroyed")
-	assert.Contains(t, printed, "were left in place (app "+a.ns+"/web)")
+	assert.NotContains(t, printed, "Warning")
 	assert.NotContains(t, printed, `"r2`, "the plan shows a change")
 	assert.Equal(t, before, untouched())
 	assert.Nil(t, a.get("configmap/seed"), "a hook ran")
 	assert.Empty(t, a.kubectl("get", "secrets", "-l", "owner=helm", "-o", "name"))
+
+	a.kubectl("delete", "service/web")
+	a.Apply()
+	assert.Equal(t, before, untouched(), "after a repair")
 
 	// The authority's key was never stored, so a new name needs a new authority.
 	password := a.secretValue("login", "password")
@@ -302,7 +305,7 @@ func TestADestroyRunsAChartsDeleteHooksAndResumesAfterAFailedOne(t *testing.T) {
 	a.Apply()
 	// A destroy needs no chart. The last hook cannot start until its namespace exists.
 	a.Write("main.tf", "")
-	assert.Contains(t, a.failApply(), "Job/sweep")
+	assert.Contains(t, a.failApply(), "Job/"+later+"/sweep")
 	assert.Nil(t, a.get("configmap/settings"))
 	a.kubectl("create", "namespace", later)
 	drained := a.get("job/drain").UID()

@@ -18,6 +18,8 @@ type Charts struct {
 	Obsolete []object.Ref
 	// FromHelm is a release whose objects the app may take. Only its name and namespace count.
 	FromHelm bundle.Origin
+	// HelmsHooks lets a hook take the place of what Helm's last run of it left, which may be long after the takeover.
+	HelmsHooks bool
 	// Upgrades says that the manifests are not those that Helm deployed.
 	Upgrades bool
 	// Left are the objects of that release that the app does not have.
@@ -26,15 +28,17 @@ type Charts struct {
 
 // fromHelm reports whether an object that belongs to no app is of the release that is taken over.
 func (c Charts) fromHelm(change *Change) bool {
-	if c.FromHelm.Release == "" {
+	annotations := change.Live.Annotations()
+	switch {
+	case change.Item.Hook != nil && bundle.IsHook(change.Live):
+		return c.HelmsHooks
+	case c.FromHelm.Release == "":
 		return false
-	}
-	annotations, origin := change.Live.Annotations(), change.Item.Origin
-	if annotations.Has(object.HelmRelease) {
+	case annotations.Has(object.HelmRelease):
 		return annotations.Text(object.HelmRelease) == c.FromHelm.Release && annotations.Text(object.HelmNamespace) == c.FromHelm.Namespace
 	}
-	// Helm marks neither hooks nor what it installs from crds/.
-	return origin.Kind == bundle.FromChartCRDs || annotations.Has(object.HelmHook)
+	// Helm does not mark what it installs from crds/.
+	return change.Item.Origin.Kind == bundle.FromChartCRDs
 }
 
 // takeoverEvents runs no hook for objects that only change their owner.
