@@ -38,7 +38,6 @@ type Chart struct {
 }
 
 // Load reads a chart, and fetches the dependencies that it lacks without writing into its folder.
-// The error for a chart whose path does not exist wraps fs.ErrNotExist.
 func Load(ctx context.Context, from source.Chart) (*Chart, error) {
 	hideValuesInLog()
 	root, err := load(ctx, from, 0)

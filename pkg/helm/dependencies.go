@@ -35,8 +35,7 @@ func addDependencies(ctx context.Context, chart *chartv2.Chart, from source.Char
 			err = addDependency(ctx, chart, dependency, location, depth)
 		}
 		if err != nil {
-			// A missing dependency is a fault in the chart, and must not pass for a chart that does not exist yet.
-			return fmt.Errorf("the dependency %s of %s: %s", dependency.Name, chart.Name(), err.Error())
+			return fmt.Errorf("the dependency %s of %s: %w", dependency.Name, chart.Name(), err)
 		}
 	}
 	return nil

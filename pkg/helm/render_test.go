@@ -3,7 +3,6 @@ package helm
 import (
 	"bytes"
 	"errors"
-	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -140,7 +139,6 @@ dependencies:
 	for repository, want := range map[string]string{"file://.": "depend on each other", "file://../none": "no such file", "": "has no repository"} {
 		_, err = tryRender(t, files{"Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: web, repository: '" + repository + "'}]}"}, Request{})
 		assert.ErrorContains(t, err, want)
-		assert.NotErrorIs(t, err, fs.ErrNotExist)
 	}
 }
 

@@ -21,7 +21,7 @@ const timeLimit = 5 * time.Minute
 // building is held for a whole build, as the library keeps a kustomization's OpenAPI schema in a global variable.
 var building parallel.Mutex
 
-// Build returns what `kubectl kustomize` prints. The error for a directory that does not exist wraps fs.ErrNotExist.
+// Build returns what `kubectl kustomize` prints.
 func Build(ctx context.Context, dir string) (source.File, error) {
 	if _, err := os.Stat(dir); err != nil {
 		return source.File{}, err

@@ -46,7 +46,6 @@ func TestErrorsQuoteNoData(t *testing.T) {
 		_, err := Build(t.Context(), filepath.Join(dir, "app"))
 		if assert.ErrorContains(t, err, want) {
 			assert.NotContains(t, err.Error(), "hunter2")
-			assert.NotErrorIs(t, err, fs.ErrNotExist, "only the directory itself may be yet to come")
 		}
 	}
 	_, err := Build(t.Context(), "testdata/missing")

@@ -171,6 +171,7 @@ func (c kappCall) retireHelmRelease(ctx context.Context, cluster kapp.ChartClust
 		// Nothing shows that Helm ever installed it here.
 		req.Charts.FromHelm = bundle.Origin{}
 	}
+	req.Charts.Upgrades = req.Charts.Upgrades || installed.Info.Status != "deployed"
 	req.Charts.Obsolete = append(req.Charts.Obsolete, records...)
 	if deployed, err := c.deployedByHelm(ctx, release, installed); err == nil {
 		req.Charts.Left = missing(deployed, req.Bundle)

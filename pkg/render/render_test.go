@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -160,6 +161,14 @@ func TestObjectsKeepTheirOriginAndTheirValuesThroughYtt(t *testing.T) {
 	assert.Equal(t, plain.Items[0].Manifest, overlaid.Items[0].Manifest)
 	assert.Equal(t, bundle.Origin{Kind: bundle.FromChart, Release: "web", Namespace: "apps"}, overlaid.Items[0].Origin)
 	assert.Zero(t, overlaid.Items[1].Origin)
+}
+
+func TestAMissingChartOrKustomizationIsNotOneToWaitFor(t *testing.T) {
+	for _, sources := range []Sources{{Releases: []Release{{Chart: source.Chart{Name: "./missing"}}}}, {Kustomizations: []string{"missing"}}} {
+		_, err := sources.Read(t.Context())
+		require.ErrorContains(t, err, "missing: no such file")
+		assert.NotErrorIs(t, err, fs.ErrNotExist)
+	}
 }
 
 func TestAReleaseIsKnownAgainAfterARename(t *testing.T) {

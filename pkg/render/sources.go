@@ -7,7 +7,9 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
@@ -56,20 +58,20 @@ type Inputs struct {
 	keepRevisions bool
 }
 
-// Read fetches and reads every source. The error for a path that does not exist wraps fs.ErrNotExist.
+// Read fetches and reads every source. The error for a file of ytt's that does not exist wraps fs.ErrNotExist.
 func (s Sources) Read(ctx context.Context) (*Inputs, error) {
 	in := &Inputs{Sources: s, charts: make([]*helm.Chart, len(s.Releases)), kustomized: make([]source.File, len(s.Kustomizations))}
 	var tasks []func() error
 	for i, release := range s.Releases {
 		tasks = append(tasks, func() (err error) {
 			in.charts[i], err = helm.Load(ctx, release.Chart)
-			return inBlock("helm", i, err)
+			return inBlock("helm", i, certain(err))
 		})
 	}
 	for i, dir := range s.Kustomizations {
 		tasks = append(tasks, func() (err error) {
 			in.kustomized[i], err = kustomize.Build(ctx, dir)
-			return inBlock("kustomize", i, err)
+			return inBlock("kustomize", i, certain(err))
 		})
 	}
 	if s.Ytt != nil {
@@ -103,6 +105,14 @@ func (in *Inputs) ids() []ReleaseID {
 		ids[i] = ReleaseID{Namespace: in.Releases[i].Namespace, Name: in.Releases[i].Name, Chart: chart.Name()}
 	}
 	return ids
+}
+
+// certain keeps a missing chart or kustomization from passing for a file that the same apply is about to write.
+func certain(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New(err.Error())
+	}
+	return err
 }
 
 func inBlock(kind string, index int, err error) error {

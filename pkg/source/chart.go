@@ -52,7 +52,6 @@ func (c Chart) read(ctx context.Context) ([]byte, error) {
 			return c.download(ctx)
 		}
 	}
-	// Only a path can be one that is yet to be written.
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(c.Name, `./\`) {
 		return nil, fmt.Errorf("there is no directory %q, and no repository is given to look for that chart in", c.Name)
 	}
