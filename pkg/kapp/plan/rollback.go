@@ -26,6 +26,13 @@ type Undo struct {
 	Replaced bool
 }
 
+// scalesClaimsAway reports whether putting a StatefulSet back would have its controller delete claims.
+func (u Undo) scalesClaimsAway() bool {
+	before, _ := u.Manifest.Int("spec", "replicas")
+	after, _ := u.Written.Int("spec", "replicas")
+	return u.Ref.GroupKind() == object.StatefulSet && u.Manifest.Text("spec", retentionPolicy, "whenScaled") == "Delete" && after > before
+}
+
 // Reverse returns what undoes a failed deploy's writes: objects to put back, and a change set that removes those that
 // were made. It deletes no data and no CRD. notRestored says, by key, what it leaves as it is, and why.
 func (cs *ChangeSet) Reverse(writes []Write) (undos []Undo, removals *ChangeSet, notRestored map[string]string) {
@@ -39,6 +46,10 @@ func (cs *ChangeSet) Reverse(writes []Write) (undos []Undo, removals *ChangeSet,
 			notRestored[u.Key] = "it would run again"
 		case deleted && HoldsData(kind):
 			notRestored[u.Key] = "it was deleted, and a new one would not have its data"
+		case u.scalesClaimsAway():
+			u.Manifest = u.Manifest.Copy()
+			u.Manifest.Map("spec", retentionPolicy)["whenScaled"] = "Retain"
+			undos, notRestored[u.Key] = append(undos, u), "its whenScaled is now Retain, or the claims of its new replicas would be deleted"
 		case u.Manifest != nil:
 			undos = append(undos, u)
 		case HoldsData(kind) || kind == object.CRD || u.Entry.Role == ledger.Guest || isKept(u.Written):

@@ -43,6 +43,21 @@ func TestARollbackDeletesNoDataAndRunsNothingAgain(t *testing.T) {
 	assert.Nil(t, removals.Restored(undos[2], a.Cluster.Get("Deployment/untouched")), "it is only waited for")
 }
 
+func TestARollbackKeepsTheClaimsOfNewReplicas(t *testing.T) {
+	db := func(replicas, image string) string {
+		return workload("StatefulSet", "db", "replicas: "+replicas+", persistentVolumeClaimRetentionPolicy: {whenScaled: Delete},", "image: "+image+",")
+	}
+	for replicas, want := range map[string]string{"1": "Delete", "2": "Retain"} {
+		a := plantest.NewCluster(t).App("a", db("1", "one")).Apply()
+		cs := planOf(t, a.Manifests(db(replicas, "two")))
+		undos, removals, notRestored := cs.Reverse(carriedOut(t, a, cs))
+		restored := removals.Restored(undos[0], a.Cluster.Get("StatefulSet/db"))
+		assert.Equal(t, want, restored.Text("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"))
+		assert.EqualValues(t, 1, restored.Get("spec", "replicas"))
+		assert.Equal(t, want == "Retain", len(notRestored) == 1)
+	}
+}
+
 func TestARollbackDoesNotWriteOverAnothersObject(t *testing.T) {
 	a := plantest.NewCluster(t).App("a", configMap("pruned", "")).Apply()
 	cs := planOf(t, a.Manifests())

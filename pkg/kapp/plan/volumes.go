@@ -48,14 +48,15 @@ func DependentClaims(c Change, held Holdings) []object.Object {
 	return slices.DeleteFunc(slices.Clone(held.Objects), func(claim object.Object) bool { return isEphemeral(claim) || !reaches(claim, nil) })
 }
 
+const retentionPolicy = "persistentVolumeClaimRetentionPolicy"
+
 // Retaining returns a StatefulSet changed so that its claims outlive it, or nil if it needs no such change
 // before it is deleted.
 func (cs *ChangeSet) Retaining(c Change) object.Object {
-	const policy = "persistentVolumeClaimRetentionPolicy"
-	if c.Ref.GroupKind() != object.StatefulSet || !cs.Guarded(c) || c.Live.Text("spec", policy, "whenDeleted") != "Delete" {
+	if c.Ref.GroupKind() != object.StatefulSet || !cs.Guarded(c) || c.Live.Text("spec", retentionPolicy, "whenDeleted") != "Delete" {
 		return nil
 	}
 	retaining := c.Live.Copy()
-	retaining.Map("spec", policy)["whenDeleted"] = "Retain"
+	retaining.Map("spec", retentionPolicy)["whenDeleted"] = "Retain"
 	return retaining
 }
