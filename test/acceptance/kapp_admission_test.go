@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
 )
 
@@ -43,4 +44,22 @@ func TestKappLeavesTheOldReleaseWholeWhenItsSuccessorIsRefused(t *testing.T) {
 	a.manifests(deployment("renamed", "", ""))
 	assert.Contains(t, a.failApply(), "was blocked")
 	assert.Empty(t, a.writesSince(start))
+}
+
+func TestKappWritesAFieldThatItsOwnOperatorAddsToACRD(t *testing.T) {
+	a := newApp(t)
+	operate := func(version, fields, spec string) {
+		a.manifests(deployment("operator", "", "image: "+version+","), custom("Widget", "w", spec))
+		apply := a.Start("apply", "-auto-approve")
+		a.eventually("the operator is written", func() bool {
+			return a.get("deployment/operator") != nil && a.field("deployment/operator", ".spec.template.spec.containers[0].image") == version
+		})
+		schema := "properties: {spec: {type: object, properties: {" + fields + "}}}"
+		a.kubectlApply(strings.Replace(crd("Widget", "Namespaced"), "x-kubernetes-preserve-unknown-fields: true", schema, 1))
+		out, err := apply.Wait()
+		require.NoError(t, err, out)
+	}
+	operate("one", "size: {type: string}", "size: large")
+	operate("two", "size: {type: string}, colour: {type: string}", "size: large, colour: red")
+	assert.Equal(t, "red", a.getCustom("Widget", "w").Text("spec", "colour"))
 }
