@@ -64,6 +64,7 @@ test: need-go need-cc tools peers ## Run unit and acceptance tests, and the prov
 	CGO_ENABLED=1 go build -race $(LINK_FLAGS) -o "$(RACE_PROVIDER)" .
 	CGO_ENABLED=1 TF_ACC=1 TF_ACC_TERRAFORM_PATH="$(TOOLS)/conda/bin/terraform" CARVEL_PROVIDER="$(RACE_PROVIDER)" \
 		go test -race -count=1 -parallel=6 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+	$(if $(TESTFLAGS),,go test -count=1 ./pkg/kapp/plan -run TestModel -model.sequences=2000)
 
 lint: need-go $(CONDA) ## Run go vet and the linters, and check formatting
 	go vet ./...

@@ -171,9 +171,12 @@ func (c *Cluster) Holdings(obj object.Object) plan.Holdings {
 // FailAfter lets apps make this many more writes, after which each fails. A negative count ends the failure.
 func (c *Cluster) FailAfter(writes int) { c.writesLeft = writes }
 
+// Failing reports whether the next write would fail.
+func (c *Cluster) Failing() bool { return c.writesLeft == 0 }
+
 // admit counts one write of an app's.
 func (c *Cluster) admit() error {
-	if c.writesLeft == 0 {
+	if c.Failing() {
 		return ErrInjected
 	}
 	c.writesLeft--
