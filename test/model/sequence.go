@@ -159,17 +159,15 @@ func (s *sequence) meddle() {
 		return
 	}
 	obj, manager := pick(s, objects).Copy(), pick(s, managers)
-	switch s.random.IntN(4) {
-	case 0:
+	switch action := s.random.IntN(4); {
+	case action == 0 && obj.GroupKind() != object.PersistentVolumeClaim:
 		s.tell("someone deletes %s", obj.ID())
-		if obj.GroupKind() != object.PersistentVolumeClaim {
-			s.world.Delete(obj)
-		}
+		s.world.Delete(obj)
 		return
-	case 1:
+	case action == 1 && obj.GroupKind() == object.ConfigMap:
 		obj = s.sibling(obj)
 		s.tell("%s deploys %s to the same app", manager, obj.ID())
-	case 2:
+	case action == 2:
 		obj.Labels()["rev"] = "edited"
 		s.tell("%s edits %s", manager, obj.ID())
 	default:
@@ -180,6 +178,7 @@ func (s *sequence) meddle() {
 }
 
 // sibling returns a new object that is in the same app as another, as if the kapp program had deployed it.
+// It is of a kind and in a namespace that the record already covers.
 func (s *sequence) sibling(of object.Object) object.Object {
 	name := fmt.Sprint("extra", s.next())
 	return object.Object{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{
