@@ -15,7 +15,7 @@ import (
 func TestKappRenamesAnAppInPlace(t *testing.T) {
 	pinned := func(manifest string) string { return withMetadata(manifest, "namespace: NS") }
 	a := newApp(t, pinned(mounting(deployment("web", "", ""), "data")), pinned(claim("data", "1Gi")), pinned(service("web", "")),
-		configMap("follows", ""), claim("abandoned", "1Gi"))
+		configMap("follows", ""), claim("abandoned", "2Gi"))
 	configure := func(name, namespace string) {
 		a.Write("main.tf", strings.Replace(a.resource("app", name, "files = [\"app.yml\"]\ncreate_namespace = true"), strconv.Quote(a.ns), strconv.Quote(namespace), 1)+
 			`resource "terraform_data" "id" { input = carvel_kapp.app.id }`)

@@ -96,7 +96,7 @@ func (k *check) removal(ctx context.Context, c plan.Change) error {
 
 // upsert tries a write, and a pod of it. conclusive says that the server judged both.
 func (k *check) upsert(ctx context.Context, c plan.Change) (findings []Finding, conclusive bool, _ error) {
-	body, err := k.Body(ctx, c)
+	body, err := k.Content(ctx, c)
 	if err != nil {
 		return nil, false, &plan.ObjectError{Change: c, Err: err}
 	}
@@ -107,7 +107,8 @@ func (k *check) upsert(ctx context.Context, c plan.Change) (findings []Finding, 
 			return nil
 		},
 		func(ctx context.Context) error {
-			if c.Op == plan.Create || len(fieldpath.Changed(body.PodTemplate().Get("spec"), c.Live.PodTemplate().Get("spec"))) > 0 {
+			changes := c.Op == plan.Create || len(fieldpath.Changed(body.PodTemplate().Get("spec"), c.Live.PodTemplate().Get("spec"))) > 0
+			if changes && !k.NamespaceIsNew(c) {
 				podRefusal = k.tryPod(ctx, body)
 			}
 			return nil
@@ -173,9 +174,11 @@ func (k *check) write(ctx context.Context, c plan.Change, body object.Object) er
 
 // create tries an object whose namespace is yet to be made in another, where only its validity counts.
 func (k *check) create(ctx context.Context, c plan.Change, body object.Object) error {
-	_, err := k.conn.Create(ctx, c.Ref.Type, body, k.dryRun(c))
-	if AnswerOf(err).Objection != plan.NoNamespace {
-		return err
+	var err error
+	if !k.NamespaceIsNew(c) {
+		if _, err = k.conn.Create(ctx, c.Ref.Type, body, k.dryRun(c)); AnswerOf(err).Objection != plan.NoNamespace {
+			return err
+		}
 	}
 	elsewhere := body.Copy()
 	elsewhere.Map("metadata")["namespace"] = metav1.NamespaceDefault

@@ -61,6 +61,13 @@ func (r *run) discard(ctx context.Context, steps []*step, succeeded bool) error 
 		if !r.Discards(st.Change, succeeded) {
 			return nil
 		}
+		if !isInert(st.Change) && !st.Item.Runs() {
+			held, err := r.holdings(ctx, st.Change)
+			if err != nil || len(plan.DependentClaims(st.Change, held)) > 0 {
+				r.warnLeft("Left in place", plan.Change{Key: st.Key, Reason: "deleting it could delete claims"})
+				return err
+			}
+		}
 		r.report.Doing(st.Change, "deleting, by its policy")
 		_, err := r.conn.Delete(ctx, st.Ref, cluster.DeleteOptions{UID: st.Live.UID()})
 		r.journal.note(st.Change, plan.Delete, nil, err, false)

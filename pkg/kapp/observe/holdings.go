@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,8 +22,8 @@ type Holder struct {
 	*Cluster
 	// IsOwn tells the owners beyond which no others are looked for.
 	IsOwn func(uid string) bool
-	// claims holds a func() (plan.Holdings, error) by namespace, so that many deletions share one list.
-	claims sync.Map
+	// claims lets deletions that are made together share one list for each namespace.
+	claims singleflight.Group
 }
 
 // Holdings observes what deleting an object would take with it, or wait for.
@@ -38,8 +39,8 @@ func (c *Holder) Holdings(ctx context.Context, ref object.Ref) (held plan.Holdin
 		// Its controller makes and owns claims as it goes.
 		return c.claimsIn(ctx, ref.Namespace)
 	default:
-		shared, _ := c.claims.LoadOrStore(ref.Namespace, sync.OnceValues(func() (plan.Holdings, error) { return c.claimsIn(ctx, ref.Namespace) }))
-		return shared.(func() (plan.Holdings, error))()
+		shared, err, _ := c.claims.Do(ref.Namespace, func() (any, error) { return c.claimsIn(ctx, ref.Namespace) })
+		return shared.(plan.Holdings), err
 	}
 	if err == nil && held.Unknown == "" {
 		held.Owners, err = c.ancestors(ctx, held.Objects, c.IsOwn)

@@ -11,7 +11,16 @@ import (
 )
 
 // Body returns what a create or an update sends. A guest gets none of kapp's labels or history.
-func (cs *ChangeSet) Body(ctx context.Context, c Change) (body object.Object, err error) {
+func (cs *ChangeSet) Body(ctx context.Context, c Change) (object.Object, error) {
+	body, err := cs.Content(ctx, c)
+	if err != nil || c.Entry.Role == ledger.Guest {
+		return body, err
+	}
+	return cs.signed(ctx, c, body)
+}
+
+// Content is Body without kapp's history, which doubles its size and which a dry run can do without.
+func (cs *ChangeSet) Content(ctx context.Context, c Change) (body object.Object, err error) {
 	switch {
 	case c.Op == Update:
 		body, err = cs.target(ctx, c)
@@ -26,7 +35,7 @@ func (cs *ChangeSet) Body(ctx context.Context, c Change) (body object.Object, er
 	if c.Op == Update {
 		body = cs.handedOver(c, body)
 	}
-	return cs.signed(ctx, c, body)
+	return body, nil
 }
 
 // Replacement returns what is created in place of an object that cannot be updated.

@@ -60,6 +60,7 @@ type Checker struct {
 	cs *ChangeSet
 	// changing holds what is created, updated or removed, and ours what the manifests make the app own.
 	changing, ours map[object.ID]bool
+	newNamespaces  map[string]bool
 	// rules, access, quotas and services say that admission, RBAC, a quota or a Service's ports may change.
 	rules, access, quotas, services bool
 	// custom says that an object of a custom kind is made, on which its controller may act.
@@ -70,7 +71,7 @@ type Checker struct {
 
 // Checker returns the judge of this change set's dry runs.
 func (cs *ChangeSet) Checker() *Checker {
-	k := &Checker{cs: cs, changing: map[object.ID]bool{}, ours: map[object.ID]bool{}, quotas: len(cs.Removals) > 0}
+	k := &Checker{cs: cs, changing: map[object.ID]bool{}, ours: map[object.ID]bool{}, newNamespaces: map[string]bool{}, quotas: len(cs.Removals) > 0}
 	var hasAdmission, reconfigures bool
 	for _, c := range slices.Concat(cs.Upserts, cs.Removals) {
 		kind := c.Ref.GroupKind()
@@ -80,6 +81,9 @@ func (cs *ChangeSet) Checker() *Checker {
 			continue
 		}
 		k.changing[c.Ref.ID()] = true
+		if kind == object.Namespace && c.Op == Create {
+			k.newNamespaces[c.Ref.Name] = true
+		}
 		// A webhook changes with its pods and their settings, and a policy with its parameters.
 		reconfigures = reconfigures || object.Rolls(kind) || kind == object.ConfigMap
 		k.rules = k.rules || isPolicy(c.Ref)
@@ -101,6 +105,9 @@ func (k *Checker) Checkable(c Change) bool {
 }
 
 func crdOf(c Change) object.ID { return object.CRDs.Ref("", c.Ref.CRDName()).ID() }
+
+// NamespaceIsNew reports whether the object's Namespace is known not to exist before this deploy.
+func (k *Checker) NamespaceIsNew(c Change) bool { return k.newNamespaces[c.Ref.Namespace] }
 
 // NamespaceChanges reports whether the object's Namespace, whose labels steer admission, is written by this deploy.
 func (k *Checker) NamespaceChanges(c Change) bool {
@@ -212,7 +219,10 @@ func (k *Checker) yieldsPlace(c Change) bool {
 func (cs *ChangeSet) awaitsPods(c Change) bool {
 	spec := c.Manifest.Map("spec")
 	idle := spec["replicas"] == int64(0) || spec["suspend"] == true || spec["paused"] == true || c.Ref.GroupKind() == object.CronJob
-	return c.Ref.GroupKind() == object.Pod || cs.Awaits(c.Manifest) && !idle
+	// A DaemonSet for some nodes, such as those with Windows, may have none.
+	pod := c.Manifest.PodTemplate().Map("spec")
+	choosy := c.Ref.GroupKind() == object.DaemonSet && (pod.Has("nodeSelector") || pod.Map("affinity").Has("nodeAffinity"))
+	return c.Ref.GroupKind() == object.Pod || cs.Awaits(c.Manifest) && !idle && !choosy
 }
 
 // Awaits reports whether an apply waits for the object.

@@ -66,7 +66,7 @@ func Judge(ctx context.Context, r *rules.Rules, s Subject) (Verdict, error) {
 	if rollout, rolls := rollouts[s.Live.GroupKind()]; rolls && !s.Live.Terminating() && !hasWaitRule(r, s.Live) {
 		return rollout(s), nil
 	}
-	if s.isSuspendedJob() {
+	if s.Live.GroupKind() == object.Job && s.isHalted("suspend") {
 		return done, nil
 	}
 	state, err := r.Ready(ctx, s.Live, s.IgnoreFailingAPIs, nil)
@@ -87,11 +87,10 @@ func Judge(ctx context.Context, r *rules.Rules, s Subject) (Verdict, error) {
 	return done, nil
 }
 
-// isSuspendedJob reports whether a Job is not meant to run. One that its manifest does not suspend is only queued,
-// as by Kueue.
-func (s Subject) isSuspendedJob() bool {
-	asked := s.Manifest == nil || s.Manifest.Get("spec", "suspend") == true
-	return s.Live.GroupKind() == object.Job && s.Live.Get("spec", "suspend") == true && asked
+// isHalted reports whether a field of the spec stops the object, as its manifest asks. One that a controller stops,
+// as Kueue does a Job or OpenKruise a Deployment, is only waiting for its turn.
+func (s Subject) isHalted(field string) bool {
+	return s.Live.Get("spec", field) == true && (s.Manifest == nil || s.Manifest.Get("spec", field) == true)
 }
 
 // oldFailureGrace is how long a controller has to look again at an object that it had given up on.

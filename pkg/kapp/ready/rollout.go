@@ -70,7 +70,7 @@ func deployment(s Subject) Verdict {
 	// The controller keeps an old verdict until a pod makes progress, so this apply counts a deadline of its own.
 	afresh := s.isOld("Progressing") && s.Waited < max(deadline, time.Minute)
 	switch {
-	case s.Live.Get("spec", "paused") == true:
+	case s.isHalted("paused"):
 		return done
 	case progressing.Text("status") == "False" && !afresh:
 		return Verdict{State: Failed, Reason: "it is not progressing: " + progressing.Text("reason") + ": " + progressing.Text("message")}

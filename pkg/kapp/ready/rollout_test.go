@@ -98,3 +98,8 @@ func TestRolloutsAgreeWithKstatus(t *testing.T) {
 		require.Equal(t, oracle.Status == status.CurrentStatus, judge(t, Subject{Live: live}).State == Ready, oracle.Message)
 	})
 }
+
+func TestADeploymentThatAControllerPausesIsWaitedFor(t *testing.T) {
+	live := workload(t, "Deployment", "replicas: 1, paused: true", "")
+	assert.Equal(t, Waiting, judge(t, Subject{Live: live, Manifest: workload(t, "Deployment", "replicas: 1", "")}).State)
+}
