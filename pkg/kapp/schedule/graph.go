@@ -10,7 +10,6 @@ import (
 
 	ctlconf "carvel.dev/kapp/pkg/kapp/config"
 	ctldgraph "carvel.dev/kapp/pkg/kapp/diffgraph"
-	"carvel.dev/kapp/pkg/kapp/logger"
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
@@ -43,6 +42,7 @@ type Graph struct {
 }
 
 type node struct {
+	// tasks is empty in a barrier, which only passes on that all that it waits on have ended.
 	tasks   []Task
 	waitsOn []*node
 	// beforeWrite says that a node of upserts waits on this one, directly or not.
@@ -51,8 +51,8 @@ type node struct {
 
 type change struct {
 	res  ctlres.Resource
-	op   ctldgraph.ActualChangeOp
 	node *node
+	traits
 }
 
 func (c *change) Resource() ctlres.Resource    { return c.res }
@@ -64,29 +64,24 @@ func Order(tasks []Task, r *rules.Rules) (*Graph, error) {
 		return &Graph{}, nil
 	}
 	stageGroups, stageRules := stageBindings(tasks)
-	groupBindings := slices.Concat(rules.Defaults().ChangeGroupBindings(), stageGroups, r.Own().ChangeGroupBindings())
-	ruleBindings := slices.Concat(rules.Defaults().ChangeRuleBindings(), stageRules, r.Own().ChangeRuleBindings())
-	build := func(changes ...ctldgraph.ActualChange) ([]*ctldgraph.Change, error) {
-		graph, err := ctldgraph.NewChangeGraph(changes, groupBindings, ruleBindings, logger.NewNoopLogger())
-		return graph.All(), err
+	all := bindings{
+		groups: slices.Concat(rules.Defaults().ChangeGroupBindings(), stageGroups, r.Own().ChangeGroupBindings()),
+		rules:  slices.Concat(rules.Defaults().ChangeRuleBindings(), stageRules, r.Own().ChangeRuleBindings()),
 	}
 	onlyDefaults := len(r.Own().ChangeGroupBindings())+len(r.Own().ChangeRuleBindings()) == 0
 
 	g := &Graph{}
-	var representatives []ctldgraph.ActualChange
+	var representatives []*change
 	byLook, byMeaning := map[string]*node{}, map[string]*node{}
 	for _, task := range tasks {
 		look := lookOf(task, onlyDefaults)
 		if byLook[look] == nil {
 			c := newChange(task)
-			alone, err := build(c)
-			if err != nil {
+			var err error
+			if c.traits, err = all.traitsOf(c); err != nil {
 				return nil, fmt.Errorf("ordering %s: %w", task.Object.ID(), err)
 			}
-			meaning, err := meaningOf(alone[0])
-			if err != nil {
-				return nil, err
-			}
+			meaning := c.meaning()
 			if byMeaning[meaning] == nil {
 				c.node = &node{}
 				byMeaning[meaning], g.nodes, representatives = c.node, append(g.nodes, c.node), append(representatives, c)
@@ -96,14 +91,10 @@ func Order(tasks []Task, r *rules.Rules) (*Graph, error) {
 		byLook[look].tasks = append(byLook[look].tasks, task)
 	}
 
-	ordered, err := build(representatives...)
-	if err != nil {
-		return nil, err
-	}
-	nodeOf := func(c *ctldgraph.Change) *node { return c.Change.(*change).node }
-	for _, c := range ordered {
-		for _, earlier := range c.WaitingFor {
-			nodeOf(c).waitsOn = append(nodeOf(c).waitsOn, nodeOf(earlier))
+	barriers, linked := all.linkByClass(representatives)
+	if !linked {
+		if err := all.linkEach(representatives); err != nil {
+			return nil, err
 		}
 	}
 	for _, n := range g.nodes {
@@ -111,6 +102,7 @@ func Order(tasks []Task, r *rules.Rules) (*Graph, error) {
 			n.markPrerequisites()
 		}
 	}
+	g.nodes = append(g.nodes, barriers...)
 	return g, nil
 }
 
@@ -144,23 +136,6 @@ func lookOf(task Task, onlyDefaults bool) string {
 	return fmt.Sprintf("%t %d %s %s %q", task.Delete, task.Stage, task.Object.APIVersion(), id, annotations)
 }
 
-func meaningOf(c *ctldgraph.Change) (string, error) {
-	groups, err := c.Groups()
-	if err != nil {
-		return "", err
-	}
-	applicable, err := c.ApplicableRules()
-	parts := []string{string(c.Change.Op())}
-	for _, group := range groups {
-		parts = append(parts, group.Name)
-	}
-	for _, rule := range applicable {
-		parts = append(parts, fmt.Sprint(rule))
-	}
-	slices.Sort(parts)
-	return strings.Join(parts, "\n"), err
-}
-
 func newChange(task Task) *change {
 	obj := maps.Clone(task.Object.Outline())
 	obj["metadata"] = map[string]any(maps.Clone(obj.Map("metadata")))
@@ -181,9 +156,9 @@ func newChange(task Task) *change {
 		obj["spec"] = map[string]any{"group": group, "names": map[string]any{"kind": plural}}
 	}
 	if task.Delete {
-		return &change{res: obj.Resource(), op: ctldgraph.ActualChangeOpDelete}
+		return &change{res: obj.Resource(), traits: traits{op: ctldgraph.ActualChangeOpDelete}}
 	}
-	return &change{res: obj.Resource(), op: ctldgraph.ActualChangeOpUpsert}
+	return &change{res: obj.Resource(), traits: traits{op: ctldgraph.ActualChangeOpUpsert}}
 }
 
 func stageName(task Task) string {
@@ -191,7 +166,7 @@ func stageName(task Task) string {
 }
 
 // stageBindings puts stages in kapp's own terms, so that kapp settles their conflicts with other rules.
-func stageBindings(tasks []Task) (groups []ctlconf.ChangeGroupBinding, bindings []ctlconf.ChangeRuleBinding) {
+func stageBindings(tasks []Task) (groups []ctlconf.ChangeGroupBinding, ruleBindings []ctlconf.ChangeRuleBinding) {
 	stages := map[string]Task{}
 	for _, task := range tasks {
 		if task.Stage != 0 {
@@ -211,7 +186,7 @@ func stageBindings(tasks []Task) (groups []ctlconf.ChangeGroupBinding, bindings 
 				binding.Rules = append(binding.Rules, rule+earlier)
 			}
 		}
-		groups, bindings = append(groups, ctlconf.ChangeGroupBinding{Name: name, ResourceMatchers: matchers}), append(bindings, binding)
+		groups, ruleBindings = append(groups, ctlconf.ChangeGroupBinding{Name: name, ResourceMatchers: matchers}), append(ruleBindings, binding)
 	}
-	return groups, bindings
+	return groups, ruleBindings
 }

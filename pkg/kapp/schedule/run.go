@@ -59,6 +59,9 @@ type run struct {
 }
 
 func (r *run) start(ctx context.Context, n *node) {
+	if len(n.tasks) == 0 {
+		r.release(ctx, n)
+	}
 	for _, task := range n.tasks {
 		r.running.Go(func() {
 			unblock := sync.OnceFunc(func() { r.finish(ctx, n) })
@@ -78,9 +81,13 @@ func (r *run) start(ctx context.Context, n *node) {
 func (r *run) finish(ctx context.Context, n *node) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.unfinished[n]--; r.unfinished[n] > 0 {
-		return
+	if r.unfinished[n]--; r.unfinished[n] == 0 {
+		r.release(ctx, n)
 	}
+}
+
+// release starts what waited last for a node. The caller holds the lock.
+func (r *run) release(ctx context.Context, n *node) {
 	for _, dependant := range r.dependants[n] {
 		if r.blockers[dependant]--; r.blockers[dependant] == 0 {
 			r.start(ctx, dependant)

@@ -52,12 +52,15 @@ func randomTask(t *rapid.T, i int) schedule.Task {
 		"{apiVersion: example.com/v1, kind: Widget}",
 		"{apiVersion: example.com/v1, kind: Gadget}",
 		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: example.com, names: {kind: Widget}}}",
+		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: example.com, names: {kind: Gadget}}}",
 	}).Draw(t, "object"))
 	obj.Ensure("metadata")["name"] = fmt.Sprint("ns", i)
 	if !object.BuiltInClusterScoped(obj.GroupKind()) {
 		obj.Map("metadata")["namespace"] = namespace
 	}
-	switch rapid.IntRange(0, 9).Draw(t, "annotation") {
+	switch rapid.IntRange(0, 10).Draw(t, "annotation") {
+	case 10:
+		obj.Ensure("metadata", "annotations")["kapp.k14s.io/change-rule"] = "upsert before upserting change-groups.kapp.k14s.io/namespaces-ns1"
 	case 7:
 		obj.Ensure("metadata", "annotations")["kapp.k14s.io/change-group"] = "example.com/first"
 	case 8:
