@@ -28,6 +28,10 @@ type object = *unstructured.Unstructured
 type app struct {
 	name    string
 	objects []object
+	// sources, if any, are what the objects are rendered from. Tools are given these in place of manifests.
+	sources files
+	// edits, if any, are the files that the change step writes, in place of its usual change.
+	edits files
 }
 
 func appName(i int) string { return fmt.Sprintf("bench-%d", i) }
@@ -66,19 +70,22 @@ func readCorpus(set string) ([]object, error) {
 		if err != nil || filepath.Ext(path) != ".yaml" {
 			return err
 		}
-		read, err := readObjects(path)
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		read, err := parseObjects(text)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
 		objects = append(objects, read...)
-		return err
+		return nil
 	})
 	// Simulated pods cannot serve an aggregated API.
 	return slices.DeleteFunc(objects, func(o object) bool { return o.GetKind() == "APIService" }), err
 }
 
-func readObjects(path string) ([]object, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
+func parseObjects(text []byte) ([]object, error) {
 	var objects []object
 	add := func(item runtime.Object) error {
 		o := item.(object)
@@ -102,7 +109,7 @@ func readObjects(path string) ([]object, error) {
 			err = add(document)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, err
 		}
 	}
 }

@@ -48,7 +48,7 @@ func chart(r *results) string {
 		text(chartLeft+i*panelWidth, chartTop-10, bold, string(s))
 	}
 	y, panelHeight := chartTop, len(deployers)*barPitch
-	for _, name := range slices.Concat(workloadsOf(suiteMain), workloadsOf(suiteHeldOut)) {
+	for _, name := range slices.Concat(r.workloadsOf(suiteMain), r.workloadsOf(suiteHeldOut)) {
 		if !slices.ContainsFunc(r.Samples, func(s sample) bool { return s.Workload == name && s.RoundTrip == targetRoundTrip }) {
 			continue
 		}

@@ -44,6 +44,8 @@ func (t trial) perform(ctx context.Context, s step) error {
 		return err
 	case s == stepDestroy:
 		return t.terraform(ctx, "destroy", "-auto-approve")
+	case s == stepChange && t.workload.suite == suiteRollback:
+		return expectRollback(t.terraform(ctx, "apply", "-auto-approve"))
 	case s == stepCreate && t.tool == toolKubernetes && t.apps[0].hasOwnKinds():
 		// It cannot plan a custom resource until the CRD exists.
 		if err := t.terraform(ctx, "apply", "-auto-approve", "-target=kubernetes_manifest.definitions"); err != nil {

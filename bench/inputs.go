@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 )
@@ -19,12 +20,14 @@ func inputs(s suite, t tool, apps []app) (files, error) {
 	in := files{}
 	var err error
 	for _, a := range apps {
-		switch t {
-		case toolHelm:
+		switch {
+		case a.sources != nil:
+			maps.Copy(in, a.sources)
+		case t == toolHelm:
 			err = in.addChart(a)
-		case toolKubectl:
+		case t == toolKubectl:
 			err = in.addEachObject(a, func(o object) ([]byte, error) { return toYAML(o) })
-		case toolKubernetes:
+		case t == toolKubernetes:
 			err = in.addEachObject(a, object.MarshalJSON)
 		default:
 			in[manifestPath(a)], err = toYAML(a.objects...)
@@ -37,6 +40,10 @@ func inputs(s suite, t tool, apps []app) (files, error) {
 	switch {
 	case s == suiteRender:
 		names = []string{"render.tf", "overlay.yml"}
+	case s.isCharts():
+		names = []string{"chart_" + string(t) + ".tf"}
+	case s == suiteFleet, s == suiteKustomize, s == suiteRollback:
+		names = []string{string(s) + ".tf"}
 	case t != toolKapp:
 		names = []string{string(t) + ".tf"}
 	}

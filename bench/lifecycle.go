@@ -14,8 +14,9 @@ func (r *runner) runLifecycle(ctx context.Context, t trial, roundTrip time.Durat
 	if err := r.stage.prepare(ctx, t.workload, t.apps); err != nil {
 		return nil, err
 	}
-	kubeconfig := r.stage.proxy.Kubeconfig
-	t.dir.env = append(t.dir.env, "KUBECONFIG="+kubeconfig, "KUBE_CONFIG_PATH="+kubeconfig)
+	if err := r.stage.introduce(t.dir); err != nil {
+		return nil, err
+	}
 
 	var samples []sample
 	var stopped string // Why the remaining steps cannot run.
@@ -58,21 +59,17 @@ func (r *runner) runLifecycle(ctx context.Context, t trial, roundTrip time.Durat
 // runStep times a step, and then checks the cluster rather than trust the tool.
 func (r *runner) runStep(ctx context.Context, t trial, s step, roundTrip time.Duration) (measured sample, present int, err error) {
 	if s == stepChange {
-		changed, err := withOneChange(t.apps)
-		if err != nil {
-			return sample{}, 0, err
-		}
-		if err := t.writeInputs(changed); err != nil {
+		if err := t.writeChange(); err != nil {
 			return sample{}, 0, err
 		}
 	}
 	if err := pause(ctx, settle); err != nil {
 		return sample{}, 0, err
 	}
-	r.stage.proxy.SetRoundTrip(roundTrip)
-	r.stage.proxy.TakeTraffic()
+	r.stage.setRoundTrip(roundTrip)
+	r.stage.takeTraffic()
 	measured = r.timeStep(ctx, t, s, roundTrip)
-	traffic := r.stage.proxy.TakeTraffic()
+	traffic := r.stage.takeTraffic()
 	measured.Requests, measured.PeakInFlight = traffic.Requests, traffic.PeakInFlight
 	if measured.Outcome != outcomeOK {
 		return measured, 0, ctx.Err()

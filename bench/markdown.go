@@ -27,7 +27,7 @@ func markdown(r *results) string {
 		for _, roundTrip := range r.roundTrips(s) {
 			fmt.Fprintf(&out, "\n## %s, round trip %s\n\n", s, roundTrip)
 			writeCells(&out, r, s, roundTrip)
-			if s.comparesPeers() {
+			if len(s.races()) > 0 {
 				writeSpeedups(&out, r, s, roundTrip)
 			}
 		}
@@ -39,7 +39,7 @@ func writeCells(out *strings.Builder, r *results, s suite, roundTrip time.Durati
 	out.WriteString("| Workload | Tool | create | plan | change | destroy | Requests, by step | In flight | Memory | State | Runs |\n")
 	out.WriteString("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n")
 	var notes []string
-	for _, name := range workloadsOf(s) {
+	for _, name := range r.workloadsOf(s) {
 		for _, t := range s.tools() {
 			var times, requests []string
 			var peak cell
@@ -82,14 +82,16 @@ func writeSpeedups(out *strings.Builder, r *results, s suite, roundTrip time.Dur
 			writeRow(out, row...)
 		}
 	}
-	compare := func(rivalsLabel string, rivals ...tool) {
-		for _, name := range workloadsOf(s) {
-			write(name, []string{name}, rivalsLabel, rivals)
+	for _, against := range s.races() {
+		names := r.entrants(s, against)
+		// A narrowed race would only repeat the rows of the whole one.
+		if against.without == "" {
+			for _, name := range names {
+				write(name, []string{name}, against.label, against.rivals)
+			}
 		}
-		write("**geometric mean**", workloadsOf(s), rivalsLabel, rivals)
+		write("**geometric mean**", names, against.label, against.rivals)
 	}
-	compare("kapp", toolKapp)
-	compare("the fastest peer", peers...)
 }
 
 func writeRow(out *strings.Builder, columns ...string) {

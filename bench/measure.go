@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -41,23 +40,20 @@ func measure(ctx context.Context, opts options, all *results) (err error) {
 		return err
 	}
 	mirror := filepath.Join(scratch, "mirror")
-	r := &runner{opts: opts, results: all, scratch: scratch, mirrors: []string{mirror, peerMirror}}
+	r := &runner{opts: opts, results: all, scratch: scratch, mirrors: []string{mirror, peerMirror}, stage: stage{verbose: opts.verbose}}
 	defer func() { err = errors.Join(err, r.stage.discard(), os.RemoveAll(scratch)) }()
 	if err := checkout.MirrorProvider(ctx, mirror); err != nil {
 		return err
 	}
 	all.Machine = describeMachine()
 
-	for _, w := range workloads {
-		if !slices.Contains(opts.suites, w.suite) || !slices.Contains(opts.workloads, w.name) {
-			continue
-		}
+	for _, w := range opts.chosen() {
 		apps, err := w.apps()
-		if errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, checkout.ErrNoCorpus) {
 			log.Printf("skipping %s: %v", w.name, err)
 			continue
 		} else if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", w.name, err)
 		}
 		for _, roundTrip := range r.roundTrips(w.suite) {
 			if err := r.interleave(ctx, w, apps, roundTrip); err != nil {
@@ -70,7 +66,7 @@ func measure(ctx context.Context, opts options, all *results) (err error) {
 
 func (r *runner) roundTrips(s suite) []time.Duration {
 	switch {
-	case s.comparesPeers():
+	case len(s.races()) > 0:
 		return r.opts.roundTrips
 	case s == suiteRender:
 		return []time.Duration{0}
@@ -147,6 +143,17 @@ func (t trial) writeInputs(apps []app) error {
 		return err
 	}
 	return t.dir.write(in)
+}
+
+func (t trial) writeChange() error {
+	if edits := t.apps[0].edits; edits != nil {
+		return t.dir.write(edits)
+	}
+	changed, err := withOneChange(t.apps)
+	if err != nil {
+		return err
+	}
+	return t.writeInputs(changed)
 }
 
 func (r *runner) timeStep(ctx context.Context, t trial, s step, roundTrip time.Duration) sample {

@@ -11,6 +11,7 @@ import (
 type options struct {
 	suites          []suite
 	workloads       []string
+	otherCharts     []workload
 	tools           []tool
 	steps           []step
 	roundTrips      []time.Duration
@@ -46,6 +47,11 @@ func parseOptions() options {
 		}
 		return nil
 	})
+	flag.Func("charts", "`folder` of charts for the suite other-charts, each a directory NAME or a NAME.tgz, "+
+		"with the values of its one change in NAME.change.yaml and any others in NAME.values.yaml", func(dir string) (err error) {
+		opts.otherCharts, err = chartsIn(dir)
+		return err
+	})
 	flag.IntVar(&opts.runs, "runs", 3, "runs of each cell, at most")
 	flag.DurationVar(&opts.budget, "budget", 15*time.Second, "start no further run of a tool on a workload once it has taken this long")
 	flag.DurationVar(&opts.peerCap, "cap", 45*time.Second, "stop a peer's step after this long and skip its later steps; kapp and carvel get ten times as long")
@@ -54,12 +60,18 @@ func parseOptions() options {
 		opts.env = append(opts.env, setting)
 		return nil
 	})
-	flag.BoolVar(&opts.verbose, "v", false, "show what the measured programs print")
+	flag.BoolVar(&opts.verbose, "v", false, "show what the measured programs print, and their requests")
 	flag.StringVar(&opts.results, "results", ".tools/bench/results.json", "results `file`; the table (.md) and the chart (.svg) go beside it")
 	flag.BoolVar(&opts.reportOnly, "report", false, "measure nothing: only merge and report")
 	flag.Parse()
 	opts.merge = flag.Args()
 	return opts
+}
+
+// chosen returns the workloads to measure.
+func (o options) chosen() []workload {
+	named := slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool { return !slices.Contains(o.workloads, w.name) })
+	return slices.DeleteFunc(append(named, o.otherCharts...), func(w workload) bool { return !slices.Contains(o.suites, w.suite) })
 }
 
 // choose defines a flag that narrows all to a comma-separated list.

@@ -140,7 +140,7 @@ func (r *results) cell(workload string, t tool, s step, roundTrip time.Duration)
 
 // roundTrips returns those that a suite was measured at, longest first.
 func (r *results) roundTrips(s suite) []time.Duration {
-	names := workloadsOf(s)
+	names := r.workloadsOf(s)
 	var found []time.Duration
 	for _, run := range r.Samples {
 		if slices.Contains(names, run.Workload) && !slices.Contains(found, run.RoundTrip) {

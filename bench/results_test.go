@@ -49,3 +49,24 @@ func TestOneFailedRunIsNotHiddenByTheMedian(t *testing.T) {
 	}}
 	assert.Contains(t, markdown(&r), "misses: guestbook create | **missed**")
 }
+
+func TestPeersAreJudgedWithAndWithoutTheConfigMaps(t *testing.T) {
+	report := markdown(&results{Samples: []sample{
+		created("guestbook", toolCarvel, outcomeOK, 1),
+		created("guestbook", toolHelm, outcomeOK, 1),
+		created(manyConfigMaps, toolCarvel, outcomeOK, 1),
+		created(manyConfigMaps, toolHelm, outcomeOK, 16),
+	}})
+	assert.Contains(t, report, "the fastest peer | 4.00× over 2 of 5 workloads | met")
+	assert.Contains(t, report, "the fastest peer, without 1000-configmaps | 1.00× over 1 of 4 workloads | **missed**")
+}
+
+func TestChartsFromAFolderAreReportedFromTheResultsAlone(t *testing.T) {
+	found, err := chartsIn("charts")
+	require.NoError(t, err)
+	var r results
+	for _, w := range found {
+		r.add([]sample{created(w.name, toolCarvel, outcomeOK, 1), created(w.name, toolHelm, outcomeOK, 3)})
+	}
+	assert.Contains(t, markdown(&r), "| other-charts: create 4× as fast as helm_release | 3.00× over 2 of 2 workloads | **missed** |")
+}

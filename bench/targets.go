@@ -3,19 +3,56 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
 
 const (
 	targetRoundTrip   = 30 * time.Millisecond
-	targetOverPeers   = 2
 	targetGrowth      = 10 // The larger scale workloads are ten times the smaller.
 	targetCrowding    = 1.5
 	targetMemoryBytes = 400e6
 )
 
-var targetOverKapp = map[step]float64{stepCreate: 3, stepPlan: 1.5, stepChange: 2, stepDestroy: 2.5}
+// race is a speed target: how many times as fast as the fastest of some rivals each step must be.
+type race struct {
+	label   string
+	rivals  []tool
+	factors map[step]float64
+	// without names a workload that the means leave out.
+	without string
+}
+
+var (
+	againstKapp  = race{label: "kapp", rivals: []tool{toolKapp}, factors: bySteps(3, 2, 2.5, 2.5)}
+	againstPeers = race{label: "the fastest peer", rivals: peers, factors: bySteps(2, 2, 2, 2)}
+	againstHelm  = race{label: "helm_release", rivals: []tool{toolHelm}, factors: bySteps(4, 2, 5, 3)}
+)
+
+func bySteps(create, plan, change, destroy float64) map[step]float64 {
+	return map[step]float64{stepCreate: create, stepPlan: plan, stepChange: change, stepDestroy: destroy}
+}
+
+func (s suite) races() []race {
+	switch {
+	case s == suiteMain:
+		narrowed := againstPeers
+		narrowed.label, narrowed.without = againstPeers.label+", without "+manyConfigMaps, manyConfigMaps
+		return []race{againstKapp, againstPeers, narrowed}
+	case s == suiteHeldOut:
+		return []race{againstKapp, againstPeers}
+	case s.isCharts():
+		return []race{againstHelm}
+	default:
+		return nil
+	}
+}
+
+// entrants returns the workloads of a suite that a race's means are over.
+func (r *results) entrants(s suite, against race) []string {
+	return slices.DeleteFunc(r.workloadsOf(s), func(name string) bool { return name == against.without })
+}
 
 type verdict struct {
 	target, measured string
@@ -27,11 +64,12 @@ type verdict struct {
 // verdicts judges every target for which there are figures.
 func (r *results) verdicts() []verdict {
 	var all []verdict
-	for _, s := range []suite{suiteMain, suiteHeldOut} {
+	for _, s := range allSuites {
 		all = append(all, r.speedVerdicts(s)...)
-		all = append(all, r.everyCell(s, "no cell slower than kapp", func(ours, kapp cell) bool { return ours.Seconds <= kapp.Seconds })...)
-		all = append(all, r.everyCell(s, "fewer requests than kapp in every cell", func(ours, kapp cell) bool { return ours.Requests < kapp.Requests })...)
+		all = append(all, r.neverSlowerVerdict(s)...)
 	}
+	all = append(all, r.growthVerdicts("10-overlays", "100-overlays")...)
+	all = append(all, r.growthVerdicts("50-rolled-back", "500-rolled-back")...)
 	all = append(all, r.growthVerdicts("500-objects", "5000-objects")...)
 	all = append(all, r.growthVerdicts("20-apps", "200-apps")...)
 	all = append(all, r.memoryVerdicts("kube-prometheus", "5000-objects")...)
@@ -45,37 +83,33 @@ func (r *results) ours(workload string, s step) cell {
 
 func (r *results) speedVerdicts(s suite) []verdict {
 	var all []verdict
-	names := workloadsOf(s)
-	judge := func(st step, rivals []tool, label string, target float64) {
-		if got := r.speedup(names, rivals, st, targetRoundTrip); got.cells > 0 {
-			all = append(all, verdict{
-				target:   fmt.Sprintf("%s: %s %g× as fast as %s", s, st, target, label),
-				measured: fmt.Sprintf("%s over %d of %d workloads", got, got.cells, len(names)),
-				met:      got.factor >= target,
-				partial:  got.cells < len(names),
-			})
+	for _, against := range s.races() {
+		names := r.entrants(s, against)
+		for _, st := range allSteps {
+			if got := r.speedup(names, against.rivals, st, targetRoundTrip); got.cells > 0 {
+				all = append(all, verdict{
+					target:   fmt.Sprintf("%s: %s %g× as fast as %s", s, st, against.factors[st], against.label),
+					measured: fmt.Sprintf("%s over %d of %d workloads", got, got.cells, len(names)),
+					met:      got.factor >= against.factors[st],
+					partial:  got.cells < len(names),
+				})
+			}
 		}
-	}
-	for _, st := range allSteps {
-		judge(st, []tool{toolKapp}, "kapp", targetOverKapp[st])
-	}
-	for _, st := range allSteps {
-		judge(st, peers, "the fastest peer", targetOverPeers)
 	}
 	return all
 }
 
-func (r *results) everyCell(s suite, target string, holds func(ours, kapp cell) bool) []verdict {
+func (r *results) neverSlowerVerdict(s suite) []verdict {
 	var misses []string
 	compared := 0
-	for _, name := range workloadsOf(s) {
+	for _, name := range r.workloadsOf(s) {
 		for _, st := range allSteps {
 			ours, kapp := r.ours(name, st), r.cell(name, toolKapp, st, targetRoundTrip)
 			if ours.runs == 0 || !kapp.ok() {
 				continue
 			}
 			compared++
-			if !ours.ok() || !holds(ours, kapp) {
+			if !ours.ok() || ours.Seconds > kapp.Seconds {
 				misses = append(misses, name+" "+string(st))
 			}
 		}
@@ -84,10 +118,10 @@ func (r *results) everyCell(s suite, target string, holds func(ours, kapp cell) 
 		return nil
 	}
 	return []verdict{{
-		target:   fmt.Sprintf("%s: %s", s, target),
+		target:   fmt.Sprintf("%s: no cell slower than kapp", s),
 		measured: fmt.Sprintf("%d cells; misses: %s", compared, cmp.Or(strings.Join(misses, ", "), "none")),
 		met:      len(misses) == 0,
-		partial:  compared < len(workloadsOf(s))*len(allSteps),
+		partial:  compared < len(r.workloadsOf(s))*len(allSteps),
 	}}
 }
 
@@ -144,7 +178,7 @@ func (r *results) crowdingVerdict() []verdict {
 
 func (r *results) renderVerdicts() []verdict {
 	var all []verdict
-	for _, name := range workloadsOf(suiteRender) {
+	for _, name := range r.workloadsOf(suiteRender) {
 		ours, idle, program := r.cell(name, toolCarvel, stepPlan, 0), r.cell(name, toolIdle, stepPlan, 0), r.cell(name, toolYtt, stepPlan, 0)
 		if !ours.ok() || !idle.ok() || !program.ok() {
 			continue

@@ -65,7 +65,23 @@ func (d *workdir) run(ctx context.Context, program string, args ...string) error
 	}
 	defer d.memory.watch(cmd.Process.Pid, program == "terraform")()
 	if err := cmd.Wait(); err != nil {
-		return fmt.Errorf("%s: %w: %.240s", program, err, strings.Join(strings.Fields(stderr.String()), " "))
+		return newProgramError(program, err, stderr.String())
 	}
 	return nil
 }
+
+type programError struct {
+	program string
+	exit    error
+	// said is all of the program's standard error, on one line.
+	said string
+}
+
+func newProgramError(program string, exit error, stderr string) error {
+	return &programError{program: program, exit: exit, said: strings.Join(strings.Fields(stderr), " ")}
+}
+
+func (e *programError) Error() string {
+	return fmt.Sprintf("%s: %v: %.240s", e.program, e.exit, e.said)
+}
+func (e *programError) Unwrap() error { return e.exit }

@@ -1,0 +1,21 @@
+terraform {
+  required_providers {
+    carvel = { source = "carvel-dev/carvel" }
+  }
+}
+
+provider "carvel" {
+  kapp {
+    kubeconfig { from_env = true }
+  }
+}
+
+resource "carvel_kapp" "app" {
+  app       = "bench-0"
+  namespace = "bench-0"
+
+  helm {
+    chart  = fileexists("chart.tgz") ? "./chart.tgz" : "./chart"
+    values = [file("values.yaml"), file("change.yaml")]
+  }
+}
