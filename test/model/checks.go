@@ -139,8 +139,13 @@ func (s *sequence) checkCluster() {
 				}), "%s lacks %s at r%d", a.ID(), name, revision)
 			}
 		}
-		for _, live := range objects {
-			require.False(s, label.On(live.Labels()) && a.parts[partOf(live)] == 0, "%s still has %s", a.ID(), live.ID())
+		labelled := slices.DeleteFunc(slices.Clone(objects), func(live object.Object) bool { return !label.On(live.Labels()) })
+		for _, live := range labelled {
+			// With no record, a refresh looks only for the kinds in state, and in their namespaces.
+			visible := (record.App{Name: a.Name}).HasRecord() || slices.ContainsFunc(labelled, func(other object.Object) bool {
+				return a.parts[partOf(other)] > 0 && other.Kind() == live.Kind() && other.Namespace() == live.Namespace()
+			})
+			require.False(s, visible && a.parts[partOf(live)] == 0, "%s still has %s", a.ID(), live.ID())
 		}
 	}
 }
