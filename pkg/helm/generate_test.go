@@ -75,6 +75,29 @@ func TestAMadeUpValueSurvivesEditsElsewhere(t *testing.T) {
 	}
 }
 
+func TestADocumentKeepsItsPasswordWhenAnotherIsTurnedOnOrOff(t *testing.T) {
+	chart := files{"templates/a.yaml": `
+{{- if .Values.cache }}
+cache:
+  password: {{ randAlpha 20 }}
+{{- end }}
+{{- if .Values.otherForm }}
+---
+db:
+  password: {{ randAlpha 20 }}
+{{- else }}
+---
+db:
+  password: {{ randAlpha 20 }}
+{{- end }}`}
+	first, out := renderFields(t, chart, Request{})
+	for _, setting := range []string{"cache", "otherForm"} {
+		next, _ := renderFields(t, chart, Request{Generated: stored(t, out), Release: Release{Values: Values{Set: files{setting: "true"}}}})
+		assert.Equal(t, first["db"], next["db"], setting)
+		assert.NotEqual(t, next["db"], next["cache"], setting)
+	}
+}
+
 func TestSubchartsAndFilesHaveValuesOfTheirOwnButAChecksumIsOfTheRealOne(t *testing.T) {
 	fields, _ := renderFields(t, files{
 		"Chart.yaml":                 "{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, alias: x}, {name: db, version: 1.0.0, alias: z}]}",

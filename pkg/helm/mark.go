@@ -27,6 +27,8 @@ const jobName = "Job.name"
 var (
 	yamlKey  = regexp.MustCompile(`(?m)^[ \t-]*["']?([\w./-]+)["']?[ \t]*[:=]`)
 	yamlKind = regexp.MustCompile(`(?m)^kind: *["']?(\w+)`)
+	// A template's text may begin in the middle of a line, after an action that prints nothing.
+	yamlSeparator = regexp.MustCompile(`(?m)^---\s`)
 )
 
 func markAll(root *chartv2.Chart) map[*common.File]*common.File {
@@ -91,6 +93,14 @@ type marker struct {
 	insertions []insertion
 	// key and kind are the last that the YAML around the actions had.
 	key, kind string
+	// document counts the YAML documents so far, and uses holds each label once for each that has it.
+	document int
+	uses     []labelUse
+}
+
+type labelUse struct {
+	document int
+	label    string
 }
 
 // scope holds the expressions that give the key and the element of each enclosing range.
@@ -108,6 +118,9 @@ func (m *marker) list(list *parse.ListNode, in scope) {
 		switch node := node.(type) {
 		case *parse.TextNode:
 			m.key, m.kind = cmp.Or(lastMatch(yamlKey, node.Text), m.key), cmp.Or(lastMatch(yamlKind, node.Text), m.kind)
+			if yamlSeparator.Match(node.Text) {
+				m.document++
+			}
 		case *parse.ActionNode:
 			m.action(node.Pos, node.Pipe, generates(node.Pipe), in)
 		case *parse.TemplateNode:
@@ -124,7 +137,12 @@ func (m *marker) list(list *parse.ListNode, in scope) {
 
 func (m *marker) branch(node *parse.BranchNode, outer, inner scope) {
 	m.action(node.Pos, node.Pipe, generates(node.Pipe), outer)
+	document, uses := m.document, len(m.uses)
 	m.list(node.List, inner)
+	if node.ElseList != nil {
+		// Two forms of one object share their values.
+		m.document, m.uses = document, m.uses[:uses]
+	}
 	m.list(node.ElseList, outer)
 }
 
@@ -149,6 +167,7 @@ func (m *marker) action(at parse.Pos, pipe *parse.PipeNode, generates bool, in s
 	} else if m.kind == "Job" && m.key == "name" {
 		label = jobName
 	}
+	label = m.numbered(label)
 	ranges := in.ranges
 	if in.dotIsElement {
 		ranges = slices.Concat(ranges, []string{"0", "."})
@@ -158,6 +177,24 @@ func (m *marker) action(at parse.Pos, pipe *parse.PipeNode, generates bool, in s
 		open = "{{- "
 	}
 	m.insertions = append(m.insertions, insertion{offset, fmt.Sprintf("%s%s %q %q %s}}", open, actionMarker, m.define, label, strings.Join(ranges, " "))})
+}
+
+// numbered tells a label from the same one in earlier documents of the template. It goes by the text, and not by what
+// is rendered, so that a document that is turned on does not take the password of the one after it.
+func (m *marker) numbered(label string) string {
+	if use := (labelUse{m.document, label}); !slices.Contains(m.uses, use) {
+		m.uses = append(m.uses, use)
+	}
+	documents := 0
+	for _, use := range m.uses {
+		if use.label == label {
+			documents++
+		}
+	}
+	if documents == 1 {
+		return label
+	}
+	return fmt.Sprintf("%s#%d", label, documents)
 }
 
 // generates reports whether a node can make up a value or look one up, by itself or through another template.
