@@ -19,19 +19,23 @@ type Error struct {
 
 func (e *Error) Error() string { return strings.TrimSuffix(e.Place+": "+e.Message, ": ") }
 
-// secrets returns all that a template could have put in a message, other than the chart's own text.
-func (r *render) secrets() *scrub.Set {
-	secrets := scrub.NewSet(scrub.Shortest{Value: 3, Line: 3, InWord: 8})
+// sensitive returns all that a template could have put in a message or a manifest, other than the chart's own text.
+func (r *render) sensitive() []string {
 	texts := slices.Concat(r.Values.Texts(), r.generator.values.Texts())
 	for _, found := range r.found {
 		for _, obj := range append(found.Maps("items"), found) {
 			texts = appendScalars(texts, obj["data"])
 		}
 	}
-	for _, text := range texts {
+	return texts
+}
+
+func (r *render) hide(message string) string {
+	secrets := scrub.NewSet(scrub.Shortest{Value: 3, Line: 3, InWord: 8})
+	for _, text := range r.sensitive() {
 		secrets.Add(text)
 	}
-	return secrets
+	return secrets.Hide(message)
 }
 
 var (

@@ -60,6 +60,8 @@ type Output struct {
 	Made bool
 	// RenewAt is when the first certificate in use is due for renewal, or zero.
 	RenewAt time.Time
+	// Sensitive holds the values that were given, made up or looked up.
+	Sensitive []string
 }
 
 // render is the state of one run of the engine.
@@ -93,7 +95,7 @@ func (c *Chart) Render(ctx context.Context, req Request) (*Output, error) {
 	if !isFault {
 		return out, err
 	}
-	fault.Message = r.secrets().Hide(fault.Message)
+	fault.Message = r.hide(fault.Message)
 	// A fault that stays with every API served, and that follows no lookup that missed, is the chart's own.
 	if r.inTemplates {
 		req.StandIn = 1
@@ -146,7 +148,9 @@ func (r *render) run(present func(*common.Capabilities) any) (*Output, error) {
 		return nil, templateError(err)
 	}
 
-	out := &Output{Manifests: r.manifests(rendered), Generated: r.generator.values, Made: r.generator.made, RenewAt: r.generator.renewAt}
+	out := &Output{
+		Manifests: r.manifests(rendered), Generated: r.generator.values, Made: r.generator.made, RenewAt: r.generator.renewAt, Sensitive: r.sensitive(),
+	}
 	for _, crd := range crds {
 		out.CRDs = append(out.CRDs, crd.File)
 	}

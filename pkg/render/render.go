@@ -79,7 +79,7 @@ func (in *Inputs) Render(ctx context.Context, req Request) (*Result, error) {
 	for i, r := range charts.releases {
 		outputs[i] = r.output
 		result.Forecast = result.Forecast || r.questions.guessed
-		result.Sensitive = slices.Concat(result.Sensitive, r.request.Values.Texts(), r.output.Generated.Texts())
+		result.Sensitive = append(result.Sensitive, r.output.Sensitive...)
 	}
 	if in.Ytt != nil {
 		result.Sensitive = append(result.Sensitive, in.Ytt.Texts()...)
@@ -88,7 +88,7 @@ func (in *Inputs) Render(ctx context.Context, req Request) (*Result, error) {
 	if earlier := req.Earlier; earlier != nil && reflect.DeepEqual(earlier.sources, result.sources) {
 		result.overlaid, result.Warnings = earlier.overlaid, earlier.Warnings
 	} else if result.overlaid, result.Warnings, err = in.overlay(ctx, result.sources); err != nil {
-		return nil, inBlock("ytt", 0, err)
+		return nil, inBlock("ytt", 0, result.Hide(err))
 	}
 	result.Parts = slices.Clip(result.overlaid)
 	if req.Conceal && charts.hasSecrets() {
@@ -123,7 +123,7 @@ func (r *Result) Hide(err error) error {
 		secrets.AddWhole(value)
 	}
 	var names []string
-	for _, part := range r.Parts {
+	for _, part := range slices.Concat(r.sources, r.Parts) {
 		for _, file := range part.Files {
 			names = append(names, file.Origin)
 		}
