@@ -18,11 +18,30 @@ import (
 const (
 	fetchDeadline = 2 * time.Minute // for all attempts together
 	fetchAttempts = 4
+	maxRedirects  = 10
 	firstBackoff  = 200 * time.Millisecond
 )
 
 // silenceLimit is how long a server may send nothing. Tests shorten it.
 var silenceLimit = 15 * time.Second
+
+// client keeps credentials from the target of a redirect. Go's own would send the query as the referrer,
+// and the login to any port, scheme or subdomain of the host.
+var client = &http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) == maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects)
+	}
+	next.Header.Del("Referer")
+	if !mayShareLogin(earlier[0].URL, next.URL) {
+		next.Header.Del("Authorization")
+	}
+	return nil
+}}
+
+// mayShareLogin reports whether two URLs are of one server, and the second is as well protected as the first.
+func mayShareLogin(given, other *url.URL) bool {
+	return other.Host == given.Host && (other.Scheme == given.Scheme || other.Scheme == "https")
+}
 
 func isURL(location string) bool {
 	return strings.HasPrefix(location, "http://") || strings.HasPrefix(location, "https://")
@@ -141,7 +160,7 @@ func get(ctx context.Context, location string, login Login) ([]byte, error) {
 	if login != (Login{}) {
 		req.SetBasicAuth(login.Username, login.Password)
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := client.Do(req)
 	if err != nil {
 		return nil, transportError(ctx, err)
 	}

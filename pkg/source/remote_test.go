@@ -83,3 +83,19 @@ func TestAFailingURLIsNamedWithoutCredentials(t *testing.T) {
 		})
 	}
 }
+
+func TestARedirectTakesNoCredentialToAnotherServer(t *testing.T) {
+	elsewhere, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		assert.Empty(t, r.Header.Get("Authorization"))
+		assert.Empty(t, r.Referer())
+		_, _ = io.WriteString(w, "a: 1")
+	})
+	origin, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		assert.NotEmpty(t, r.Header.Get("Authorization"))
+		next := map[string]string{"/app.yml": "/moved", "/moved": elsewhere}
+		http.Redirect(w, r, next[r.URL.Path]+"?token=hunter2", http.StatusFound)
+	})
+	data, err := fetch(t.Context(), origin, Login{"alias", "hunter2"})
+	require.NoError(t, err)
+	assert.Equal(t, "a: 1", string(data))
+}

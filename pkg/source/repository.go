@@ -50,7 +50,7 @@ func (c Chart) fromRepository(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: the URL of %s %s is malformed", publicPart(index), c.Name, entry.Version)
 	}
-	if archive.Scheme == base.Scheme && archive.Host == base.Host {
+	if mayShareLogin(base, archive) {
 		archive.User, archive.RawQuery = base.User, cmp.Or(archive.RawQuery, base.RawQuery)
 	} else if !saved.PassCredentialsAll {
 		// An index must not be able to send the login to another server.
