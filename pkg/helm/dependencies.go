@@ -75,6 +75,10 @@ func locate(dependency *chartv2.Dependency, lock *chartv2.Lock, parent source.Ch
 		return source.Chart{Name: path}, nil
 	}
 
+	// A URL in place of the name would be fetched, with the login of the parent's repository.
+	if strings.Contains(dependency.Name, "://") {
+		return source.Chart{}, errors.New("its name is a URL, which belongs in repository")
+	}
 	version, err := lockedVersion(dependency, lock)
 	location := source.Chart{Name: dependency.Name, Version: version, Repository: strings.TrimPrefix(strings.TrimPrefix(repository, "@"), "alias:")}
 	if strings.TrimSuffix(repository, "/") == strings.TrimSuffix(parent.Repository, "/") {

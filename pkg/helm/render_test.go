@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"pgregory.net/rapid"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -140,6 +141,15 @@ dependencies:
 		_, err = tryRender(t, files{"Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: web, repository: '" + repository + "'}]}"}, Request{})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestADependencyCannotSendTheLoginToAnotherServer(t *testing.T) {
+	parent := source.Chart{Name: "web", Repository: "https://charts.example.com", Login: source.Login{Username: "ann", Password: "hunter2"}}
+	_, err := locate(&chartv2.Dependency{Name: "https://other.example.com/db.tgz", Repository: parent.Repository}, nil, parent)
+	require.ErrorContains(t, err, "its name is a URL")
+	location, err := locate(&chartv2.Dependency{Name: "db", Repository: "https://other.example.com"}, nil, parent)
+	require.NoError(t, err)
+	assert.Zero(t, location.Login)
 }
 
 func TestHelmsWarningsAreLoggedWithoutValues(t *testing.T) {
