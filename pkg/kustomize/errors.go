@@ -14,12 +14,16 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/scrub"
 )
 
-// assignment is a line of a generator's env file.
-var assignment = regexp.MustCompile(`(?m)^[\w.-]+=(.*)$`)
+var (
+	// assignment is a line of a generator's env file.
+	assignment = regexp.MustCompile(`(?m)^[\w.-]+=(.*)$`)
+	// login is that in the URL of a remote base. The library also prints the URL as a path, with one slash.
+	login = regexp.MustCompile(`(https?:[/\\]+)[^/\s]+@`)
+)
 
 // explain hides the data in the library's message, which can quote whole objects, patches and generators.
 func (d *disk) explain(err error) error {
-	message := err.Error()
+	message := login.ReplaceAllString(err.Error(), "$1")
 	if strings.Contains(message, "--enable-helm") {
 		return errors.New("helmCharts needs the helm program, which is not run: give each chart in a helm block")
 	}

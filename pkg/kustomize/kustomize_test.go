@@ -2,6 +2,8 @@ package kustomize
 
 import (
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,7 +32,10 @@ func TestABuildEqualsThatOfKubectl(t *testing.T) {
 
 func TestErrorsQuoteNoData(t *testing.T) {
 	const secret = "{apiVersion: v1, kind: Secret, stringData: {password: hunter2}}"
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
 	for want, kustomization := range map[string]string{
+		"/remote.yaml":               "resources: ['http://ann:hunter2@" + server.Listener.Addr().String() + "/remote.yaml']",
 		"invalid literal source":     "secretGenerator: [{name: a, literals: [password=hunter2, hunter2x]}]",
 		"missing metadata.name":      "resources: [secret.yaml]",
 		"unable to parse SM or JSON": "patches: [{patch: '" + secret + "'}]",
