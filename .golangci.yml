@@ -44,7 +44,7 @@ linters:
           deny:
             - {pkg: github.com/carvel-dev/terraform-provider-carvel/pkg/kapp, desc: "sources and renderers know nothing of apps"}
         pure:
-          files: ["**/pkg/kapp/plan/*.go", "**/pkg/kapp/ready/*.go", "**/pkg/kapp/bundle/*.go", "**/pkg/kapp/ledger/*.go", "**/pkg/kapp/record/*.go", "**/pkg/kapp/preview/*.go", "**/pkg/kapp/merge/*.go", "**/pkg/kapp/rules/*.go", "**/pkg/kapp/mask/*.go", "**/pkg/kapp/schedule/*.go", "**/pkg/kapp/validate/*.go", "!$test"]
+          files: ["**/pkg/kapp/plan/*.go", "**/pkg/kapp/ready/*.go", "**/pkg/kapp/bundle/*.go", "**/pkg/kapp/ledger/*.go", "**/pkg/kapp/record/*.go", "**/pkg/kapp/preview/*.go", "**/pkg/kapp/merge/*.go", "**/pkg/kapp/patch/*.go", "**/pkg/kapp/rules/*.go", "**/pkg/kapp/mask/*.go", "**/pkg/kapp/schedule/*.go", "**/pkg/kapp/validate/*.go", "!$test"]
           deny:
             - {pkg: github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster, desc: "decisions and formats do no I/O"}
             - {pkg: github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/observe, desc: "decisions and formats do no I/O"}

@@ -55,6 +55,10 @@ const (
 func causeOf(failure *plan.ObjectError) Cause {
 	switch apply.AnswerOf(failure.Err).Objection {
 	case plan.Immutable:
+		if failure.Change.IsPatch() {
+			// Only its owner can replace the object.
+			return Other
+		}
 		if !plan.Replaceable(failure.Change) {
 			return ImmutableData
 		}

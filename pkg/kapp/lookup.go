@@ -153,7 +153,7 @@ func typeNamed(kind string, types []object.Type) (object.Type, error) {
 func withoutBookkeeping(live object.Object) object.Object {
 	delete(live.Map("metadata"), "managedFields")
 	for key := range live.Annotations() {
-		if key == object.LastApplied || strings.HasPrefix(key, object.Original) {
+		if key == object.LastApplied || key == object.Patched || strings.HasPrefix(key, object.Original) {
 			delete(live.Annotations(), key)
 		}
 	}

@@ -70,10 +70,10 @@ func validate(o Object) error {
 	if err := optional(metadata["namespace"], "metadata.namespace"); err != nil {
 		return err
 	}
-	if err := textMap(metadata["labels"], "metadata.labels"); err != nil {
+	if err := textMap(metadata["labels"], "metadata.labels", o.Content.IsPatch()); err != nil {
 		return err
 	}
-	return textMap(metadata["annotations"], "metadata.annotations")
+	return textMap(metadata["annotations"], "metadata.annotations", o.Content.IsPatch())
 }
 
 func required(value any, field string) error {
@@ -95,8 +95,8 @@ func optional(value any, field string) error {
 }
 
 // textMap checks labels or annotations, and turns a null into the empty
-// string that the API server would store.
-func textMap(value any, field string) error {
+// string that the API server would store. In a patch, a null removes its key.
+func textMap(value any, field string, keepNull bool) error {
 	m, ok := value.(map[string]any)
 	if value != nil && !ok {
 		return fmt.Errorf("%s must be a map, found %s", field, Describe(value))
@@ -106,7 +106,9 @@ func textMap(value any, field string) error {
 		switch v.(type) {
 		case string:
 		case nil:
-			m[key] = ""
+			if !keepNull {
+				m[key] = ""
+			}
 		default:
 			wrong = append(wrong, key)
 		}

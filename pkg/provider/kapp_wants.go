@@ -39,7 +39,7 @@ func (w *wants) expect(cluster string, app record.App) (read func(*bundle.Bundle
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		for _, item := range cmp.Or(b, &bundle.Bundle{}).Items {
-			if annotations := item.Manifest.Annotations(); annotations.Has(object.Exists) || annotations.Has(object.Noop) {
+			if annotations := item.Manifest.Annotations(); annotations.Has(object.Exists) || annotations.Has(object.Noop) || item.Manifest.IsPatch() {
 				continue
 			}
 			w.apps[wanted{cluster, item.ID}] = app

@@ -58,6 +58,7 @@ func Check(ctx context.Context, env Env, cs *plan.ChangeSet, forPlan bool) ([]Fi
 		if lines := plan.DescribeHooks(hooks); len(lines) > 0 {
 			env.Reporter.Warn(plan.HooksSummary, plan.Change{}, strings.Join(lines, "\n"))
 		}
+		k.warnOfMissing()
 		changes = append(changes, cs.Removals...)
 	}
 	return parallel.Collect(ctx, changes, func(ctx context.Context, c plan.Change) ([]Finding, error) {

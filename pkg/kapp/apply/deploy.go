@@ -49,7 +49,11 @@ func (d *deployment) order(ctx context.Context) error {
 		}
 		st := &step{Change: c, run: d.run, earlier: c.Live}
 		d.upserts = append(d.upserts, st)
-		if c.Op != plan.Skip && (c.Op != plan.Keep || !d.settled(ctx, st)) {
+		switch {
+		case c.Op == plan.Skip, c.Op == plan.Keep && d.settled(ctx, st):
+		case c.IsPatch():
+			o.addPatch(st)
+		default:
 			o.add(st, func(ctx context.Context) error { return d.upsert(ctx, st) },
 				func(ctx context.Context, unblock func()) error { return d.awaitReady(ctx, st, unblock) })
 		}
@@ -64,7 +68,7 @@ func (d *deployment) order(ctx context.Context) error {
 		return func(ctx context.Context) error { return d.runHooks(ctx, events...) }
 	}
 	first, earlyErr := early.order(hooks(bundle.PreInstall, bundle.PreUpgrade))
-	rest, err := main.order(inTurn(hooks(bundle.PostInstall, bundle.PostUpgrade), d.awaitGoals))
+	rest, err := main.order(inTurn(main.addUnpatches(), hooks(bundle.PostInstall, bundle.PostUpgrade), d.awaitGoals))
 	d.reconcile = inTurn(d.storeVault, first, rest, d.deleteObsolete)
 	return cmp.Or(earlyErr, err)
 }

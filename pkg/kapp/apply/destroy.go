@@ -28,7 +28,7 @@ func Destroy(ctx context.Context, env Env, cs *plan.ChangeSet, swept []cluster.R
 	removeFirst, err := newRollout(r, first).order(nothing)
 	removeLast, lastErr := newRollout(r, last).order(nothing)
 	if err = cmp.Or(err, lastErr); err == nil {
-		err = inTurn(r.runPreDelete, removeFirst, func(ctx context.Context) error { return r.runHooks(ctx, bundle.PostDelete) }, removeLast)(ctx)
+		err = inTurn(r.runPreDelete, r.unpatchAll, removeFirst, func(ctx context.Context) error { return r.runHooks(ctx, bundle.PostDelete) }, removeLast)(ctx)
 	}
 	if err == nil {
 		err = parallel.Do(ctx,

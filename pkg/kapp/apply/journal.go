@@ -24,20 +24,23 @@ type Journal struct {
 
 	mu     sync.Mutex
 	writes []plan.Write
+	// patches holds the first write to each patched object.
+	patches []patchWrite
 }
 
 // note files a request by its outcome. One that the server did not clearly refuse may have been carried out:
 // a conflict, too, can be with an earlier try whose answer was lost.
-func (j *Journal) note(c plan.Change, op plan.Op, stored object.Object, err error, retried bool) {
+func (j *Journal) note(c plan.Change, op plan.Op, stored object.Object, err error, retried bool) (filed bool) {
 	status, answered := errors.AsType[*apierrors.StatusError](err)
 	refused := answered && status.ErrStatus.Code < http.StatusInternalServerError || cluster.IsUnanswered(err)
 	if refused && (!retried || !cluster.IsConflict(err)) {
-		return
+		return false
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	c.Op = op
 	j.writes = append(j.writes, plan.Write{Change: c, Stored: stored, Confirmed: err == nil})
+	return true
 }
 
 // Writes returns, in order, the requests that were one of these operations.

@@ -28,7 +28,8 @@ func Rollback(ctx context.Context, env Env, failed *plan.ChangeSet, journal *Jou
 	if err != nil {
 		return short, err
 	}
-	undos, removals, left := failed.Reverse(writes)
+	short.NotRestored = rollBackPatches(ctx, env, failed, journal)
+	undos, removals, left := failed.Reverse(slices.DeleteFunc(writes, plan.Write.IsPatch))
 	for _, key := range slices.Sorted(maps.Keys(left)) {
 		short.NotRestored = append(short.NotRestored, &plan.ObjectError{Change: plan.Change{Key: key}, Err: errors.New(left[key])})
 	}

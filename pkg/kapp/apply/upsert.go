@@ -19,6 +19,9 @@ func (r *run) upsert(ctx context.Context, st *step) error {
 		if err := r.awaitKind(ctx, st); err != nil {
 			return err
 		}
+		if err := r.lookAgain(ctx, st); err != nil {
+			return err
+		}
 	}
 	return r.persist(ctx, st, r.attempt, r.lookAgain)
 }
@@ -89,10 +92,8 @@ func (r *run) awaitKind(ctx context.Context, st *step) error {
 	if err != nil {
 		return err
 	}
-	if st.Change, err = r.Served(st.Change, t); err != nil {
-		return err
-	}
-	return r.lookAgain(ctx, st)
+	st.Change, err = r.Served(st.Change, t)
+	return err
 }
 
 func (r *run) attempt(ctx context.Context, st *step) error {
@@ -163,7 +164,7 @@ func (r *run) send(ctx context.Context, st *step, op plan.Op, body object.Object
 
 func (r *run) writeOptions(c plan.Change) cluster.WriteOptions {
 	options := cluster.WriteOptions{AllowUnknownFields: r.AllowUnknownFields, NoWebhookWait: r.prunesWebhook}
-	if c.Entry.Role == ledger.Guest {
+	if c.Entry.Role == ledger.Guest || c.IsPatch() {
 		options.Manager = object.GuestFieldManager
 	}
 	return options

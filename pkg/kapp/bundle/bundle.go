@@ -16,6 +16,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/mask"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/patch"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/manifest"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -202,6 +203,9 @@ func (b *Bundle) newItem(p manifest.Object, origin Origin, clusterScoped map[sch
 	item.Hook = readHook(item.Manifest)
 	if item.unplaced != nil && object.BuiltIn(kind) {
 		return item, item.unplaced
+	}
+	if item.Manifest.IsPatch() {
+		return item, patch.Check(item.Manifest)
 	}
 	if err := checkAnnotations(item.Manifest); err != nil {
 		return item, err

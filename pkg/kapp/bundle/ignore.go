@@ -43,14 +43,14 @@ func (b *Bundle) markIgnored(ignores []Ignore) {
 		}
 	}
 	for _, item := range b.Items {
-		if autoscaled[Selector{item.ID.Kind, item.ID.Namespace, item.ID.Name}] {
+		if autoscaled[Selector{item.ID.Kind, item.ID.Namespace, item.ID.Name}] && !item.Manifest.IsPatch() {
 			item.Ignored = append(item.Ignored, replicas)
 		}
 	}
 	for _, ignore := range ignores {
 		matched := false
 		for _, item := range b.Items {
-			if ignore.Matches(item.ID) {
+			if ignore.Matches(item.ID) && !item.Manifest.IsPatch() {
 				item.Ignored, matched = append(item.Ignored, ignore.Paths...), true
 			}
 		}

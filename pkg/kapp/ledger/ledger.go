@@ -103,6 +103,8 @@ const (
 	Awaited Role = "awaited"
 	// Hook entries are written when their event comes, and never compared.
 	Hook Role = "hook"
+	// Patch entries are some fields of an object that someone else owns.
+	Patch Role = "patch"
 	// Unmanaged entries are neither written nor compared.
 	Unmanaged Role = "unmanaged"
 )

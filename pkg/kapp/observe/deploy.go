@@ -33,7 +33,7 @@ func (c *Cluster) Deploy(ctx context.Context, spec plan.Spec) (*plan.Snapshot, e
 
 	types, sc := plan.NewTypes(spec.Bundle, catalog), o.knownScope()
 	for _, item := range spec.Bundle.Items {
-		if t, served := catalog.Exact(item.Manifest.GVK()); served {
+		if t, served := catalog.Exact(item.Manifest.GVK()); served && !item.Manifest.IsPatch() {
 			sc.add(t.Ref(item.ID.Namespace, item.ID.Name))
 		}
 	}
@@ -50,7 +50,7 @@ func (c *Cluster) Deploy(ctx context.Context, spec plan.Spec) (*plan.Snapshot, e
 	if err := o.findOthersVersions(ctx, catalog); err != nil {
 		return nil, err
 	}
-	return &o.snapshot, parallel.Do(ctx, o.readLeavingCRDs, o.findOwners)
+	return &o.snapshot, parallel.Do(ctx, o.readLeavingCRDs, o.readPatched, o.findOwners)
 }
 
 func (o *observation) servesBundle(catalog *cluster.Catalog) bool {

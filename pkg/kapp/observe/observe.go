@@ -126,7 +126,7 @@ func (c *Cluster) Refresh(ctx context.Context, spec plan.Spec) (*plan.Snapshot, 
 	for _, live := range o.snapshot.Addressed {
 		o.file(live)
 	}
-	return &o.snapshot, parallel.Do(ctx, o.findOwners, func(ctx context.Context) error { return o.readCRDs(ctx, nil) })
+	return &o.snapshot, parallel.Do(ctx, o.findOwners, o.readPatched, func(ctx context.Context) error { return o.readCRDs(ctx, nil) })
 }
 
 // asDeployed returns the addresses of the labelled objects in the API versions that they were deployed in.
@@ -171,7 +171,7 @@ func (c *Cluster) Destroy(ctx context.Context, spec plan.Spec) (_ *plan.Snapshot
 	if err := o.readDeleteHooks(ctx); err != nil {
 		return nil, nil, err
 	}
-	return &o.snapshot, swept, parallel.Do(ctx, o.findOwners, o.readLeavingCRDs)
+	return &o.snapshot, swept, parallel.Do(ctx, o.findOwners, o.readPatched, o.readLeavingCRDs)
 }
 
 // readDeleteHooks reads whole the Secrets in which releases have stored them.

@@ -22,6 +22,8 @@ func (cs *ChangeSet) Body(ctx context.Context, c Change) (object.Object, error) 
 // Content is Body without kapp's history, which doubles its size and which a dry run can do without.
 func (cs *ChangeSet) Content(ctx context.Context, c Change) (body object.Object, err error) {
 	switch {
+	case c.IsPatch():
+		return cs.patchedBody(c)
 	case c.Op == Update:
 		body, err = cs.target(ctx, c)
 	case c.Entry.Role == ledger.Guest:

@@ -112,7 +112,7 @@ func (cs *ChangeSet) LabelOn(live object.Object) object.Label {
 // Refs returns where the app has objects, given how the upserts stand.
 func (cs *ChangeSet) Refs(changes []Change) []object.Ref {
 	var refs []object.Ref
-	for _, c := range slices.Concat(changes, cs.staying) {
+	for _, c := range slices.DeleteFunc(slices.Concat(changes, cs.staying), Change.IsPatch) {
 		refs = append(refs, c.Ref)
 	}
 	return refs

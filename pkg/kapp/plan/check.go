@@ -145,7 +145,7 @@ func (k *Checker) Foresee(c Change, answer Answer) Outlook {
 		// A cluster that is upgraded in the same run knows more fields and values.
 		newer := answer.Objection == UnknownField || strings.Contains(answer.Text, "Unsupported value")
 		if builtIn && !newer || !builtIn && k.ours[crdOf(c)] && !k.hooks {
-			return Certain
+			return c.certainty()
 		}
 		return k.unless(c, k.cs.MayRedefine(c))
 	case Denied:
@@ -180,8 +180,7 @@ func (k *Checker) Foresee(c Change, answer Answer) Outlook {
 
 // unless returns Foreseen, unless the deploy may remove the cause in a known way, or by the app's own order.
 func (k *Checker) unless(c Change, mayBeRemoved bool) Outlook {
-	ordered := len(k.cs.Rules.Own().ChangeRuleBindings()) > 0 || hasChangeRules(c.Manifest)
-	if mayBeRemoved || ordered || k.hooks || c.Event != "" {
+	if mayBeRemoved || k.cs.IsOrdered(c) || k.hooks || c.Event != "" {
 		return Possible
 	}
 	return Foreseen

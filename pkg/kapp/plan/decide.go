@@ -22,7 +22,13 @@ func (cs *ChangeSet) Reconsider(ctx context.Context, c Change, live object.Objec
 
 // decide sets a change's operation from its manifest and its live object.
 func (cs *ChangeSet) decide(ctx context.Context, c *Change) (err error) {
+	if c.Before != nil && c.Before.Role == ledger.Patch && !c.Manifest.IsPatch() {
+		// A patch gave the app no right to the rest of the object.
+		c.Before = nil
+	}
 	switch annotations := c.Manifest.Annotations(); {
+	case c.Manifest.IsPatch():
+		return cs.decidePatch(c)
 	case c.Item.Hook != nil && c.Event == "":
 		c.Entry.Role, c.Entry.Expires, c.Entry.Observed, c.Op = ledger.Hook, false, ledger.Fingerprint{}, Skip
 		return nil
@@ -130,7 +136,7 @@ func (cs *ChangeSet) drifted(ctx context.Context, c Change) ([]fieldpath.Path, e
 
 // Strategy returns how a change's object is updated. What is not the app's is never replaced.
 func (cs *ChangeSet) Strategy(c Change) bundle.UpdateStrategy {
-	if c.Entry.Role == ledger.Guest {
+	if c.Entry.Role == ledger.Guest || c.IsPatch() {
 		return ""
 	}
 	if c.Event != "" {

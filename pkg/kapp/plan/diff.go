@@ -13,8 +13,8 @@ import (
 
 // Diff returns the changes that write something, as the diff file shows them.
 func (cs *ChangeSet) Diff(ctx context.Context) ([]textdiff.Change, error) {
-	var changes []textdiff.Change
-	for _, c := range slices.Concat(cs.Upserts, cs.Removals) {
+	changes := cs.patchDiffs()
+	for _, c := range slices.DeleteFunc(slices.Concat(cs.Upserts, cs.Removals), Change.IsPatch) {
 		switch c.Op {
 		case Create:
 			changes = append(changes, textdiff.Change{Op: "create", After: c.Manifest})
@@ -30,7 +30,7 @@ func (cs *ChangeSet) Diff(ctx context.Context) ([]textdiff.Change, error) {
 				after = c.Item.Manifest
 			}
 			change := textdiff.Change{Op: "update", Before: asDeployed(c.Live, drifted), After: after.Content().Copy()}
-			for _, path := range c.Item.Ignored {
+			for _, path := range cs.leftToOthers(c.Item.Ignored, c.Live) {
 				path.CopyFrom(change.After, change.Before)
 			}
 			changes = append(changes, change)

@@ -26,7 +26,7 @@ var upgradeSafety = safety.Validator{Validations: []safety.Validation{
 // checkCRDUpgrades refuses an unsafe upgrade, if --preflight or a Config asks for that.
 func (cs *ChangeSet) checkCRDUpgrades(context.Context) error {
 	for _, c := range cs.Upserts {
-		if !cs.Bundle.Options.CRDUpgradeSafety || c.Op != Update || c.Ref.GroupKind() != object.CRD {
+		if !cs.Bundle.Options.CRDUpgradeSafety || c.Op != Update || c.IsPatch() || c.Ref.GroupKind() != object.CRD {
 			continue
 		}
 		var before, after apiextensions.CustomResourceDefinition

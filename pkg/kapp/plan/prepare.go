@@ -88,6 +88,9 @@ func (cs *ChangeSet) place(c *Change, t object.Type) error {
 	if err := cmp.Or(unplaced, cs.Bundle.CheckPlace(c.Item, c.Manifest)); err != nil {
 		return err
 	}
+	if c.Manifest.IsPatch() {
+		return nil
+	}
 	if c.Manifest.Annotations().Has(object.Nonce) {
 		c.Manifest.Annotations()[object.Nonce] = cs.Fresh.Nonce
 	}
@@ -100,7 +103,7 @@ func (cs *ChangeSet) place(c *Change, t object.Type) error {
 // Served returns a change whose kind the cluster has come to serve, as this type.
 func (cs *ChangeSet) Served(c Change, t object.Type) (_ Change, err error) {
 	// The manifest was prepared on a guess at the kind's scope, and not labelled if it found no namespace.
-	if t.Namespaced != c.Ref.Namespaced || !cs.label.On(c.Manifest.Labels()) {
+	if t.Namespaced != c.Ref.Namespaced || !cs.label.On(c.Manifest.Labels()) && !c.IsPatch() {
 		err = cs.place(&c, t)
 	}
 	c.Ref.Type, c.Unserved = t, false

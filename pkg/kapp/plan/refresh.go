@@ -52,7 +52,7 @@ func Refresh(ctx context.Context, spec Spec, snapshot *Snapshot) (*Status, error
 	if err := s.compare(ctx, sealed); err != nil {
 		return s, err
 	}
-	present := slices.ContainsFunc(a.snapshot.Labelled.Sorted(), func(live Live) bool { return a.deployed(live.Object) })
+	present := len(a.patchedBeyond(nil)) > 0 || slices.ContainsFunc(a.snapshot.Labelled.Sorted(), func(live Live) bool { return a.deployed(live.Object) })
 	switch {
 	case !a.App.HasRecord() && a.Prior != nil && len(a.prior.InCluster()) == 0 && !a.moved:
 		// An app with neither a record nor objects has nothing that could be missing.
@@ -101,6 +101,7 @@ func (s *Status) compare(ctx context.Context, namesOnly bool) error {
 		}
 	}
 	s.markExtras()
+	s.markPatches()
 	return err
 }
 
@@ -171,6 +172,9 @@ func (a *app) inState() func(Live) bool {
 
 // check returns a drifted object's entry, or "". It notes in the entry what only a refresh can see.
 func (a *app) check(ctx context.Context, entry *ledger.Entry, live object.Object, namesOnly bool) (mark string, learned bool, _ error) {
+	if entry.Role == ledger.Patch {
+		return a.checkPatch(entry, namesOnly), false, nil
+	}
 	if ready.Expires(live) {
 		learned, entry.Expires = !entry.Expires, true
 		return "", learned, nil

@@ -13,7 +13,7 @@ import (
 // and in a pod template whose pods would restart only to gain them.
 func (cs *ChangeSet) fitWorkload(c *Change) {
 	manifest, live, kind := c.Manifest, c.Live, c.Ref.GroupKind()
-	if live == nil || live.Terminating() || !object.IsWorkload(kind) {
+	if live == nil || live.Terminating() || !object.IsWorkload(kind) || manifest.IsPatch() {
 		c.Entry.PodsAsFound = false
 		return
 	}

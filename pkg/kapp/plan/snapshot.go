@@ -27,6 +27,8 @@ type Snapshot struct {
 	Labelled Objects
 	// Addressed holds what was read by its address, as the lists lacked it or had it in another version.
 	Addressed Objects
+	// Patched holds the objects that the record, state or the manifests have a patch for.
+	Patched map[object.ID]Patched
 	// CRDs holds the definitions of the custom kinds about which there is a question.
 	CRDs map[schema.GroupKind]object.Object
 	// Apps holds the records of all apps, if an object is another's or this app is being taken over. AllApps says that none was hidden.

@@ -107,7 +107,9 @@ func Drifted(entry *ledger.Entry, live object.Object, paths []fieldpath.Path, se
 // labels fill it, and an import could not tell that it was there.
 func ManifestView(manifest object.Object) object.Object {
 	view := ledger.View(manifest).Copy()
-	dropEmptyMetadata(map[string]any(view))
+	if !manifest.IsPatch() {
+		dropEmptyMetadata(map[string]any(view))
+	}
 	view.Ensure("metadata")
 	return view
 }

@@ -65,7 +65,7 @@ func New(ctx context.Context, b *bundle.Bundle, prior *ledger.Ledger, options Op
 
 // WithRestarts returns the manifest with the mark of the last restart in its pod template, if it is one that rolls.
 func WithRestarts(manifest object.Object, mark string) object.Object {
-	if mark == "" || !object.Rolls(manifest.GroupKind()) {
+	if mark == "" || !object.Rolls(manifest.GroupKind()) || manifest.IsPatch() {
 		return manifest
 	}
 	manifest = manifest.Copy()

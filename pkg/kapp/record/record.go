@@ -41,6 +41,8 @@ type Record struct {
 	SealKey string
 	// Late are the kinds that a controller installed while a deploy waited for them.
 	Late []schema.GroupKind
+	// Patches are the objects that the app may have patched.
+	Patches []object.Ref
 
 	// labels are added to those that the ConfigMap has.
 	labels map[string]string
@@ -89,7 +91,7 @@ func Parse(stored object.Object) (*Record, error) {
 	annotations := stored.Annotations()
 	r := &Record{
 		App: strings.TrimSuffix(stored.Name(), ctlapp.AppSuffix), Ref: object.ConfigMaps.Ref(stored.Namespace(), stored.Name()),
-		UID: stored.UID(), Meta: meta, stored: stored,
+		UID: stored.UID(), Meta: meta, stored: stored, Patches: readPatches(annotations),
 		Owner: annotations.Text(ownerKey), Pending: annotations.Has(pendingKey), SealKey: annotations.Text(sealKey),
 	}
 	for kind := range strings.FieldsSeq(annotations.Text(lateKey)) {

@@ -133,7 +133,7 @@ func (r *Record) ConfigMap() object.Object {
 	for _, kind := range r.Late {
 		late = append(late, kind.String())
 	}
-	values := map[string]string{ownerKey: r.Owner, sealKey: r.SealKey, lateKey: strings.Join(late, " "), pendingKey: ""}
+	values := map[string]string{ownerKey: r.Owner, sealKey: r.SealKey, lateKey: strings.Join(late, " "), pendingKey: "", patchesKey: r.patchesText()}
 	if r.Pending {
 		values[pendingKey] = "true"
 	}

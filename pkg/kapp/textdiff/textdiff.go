@@ -53,6 +53,8 @@ func masked(before, after object.Object, secrets mask.Fields) (_, _ object.Objec
 		}
 		// A mask rule may reach into a schema, which Copy would share.
 		obj = runtime.DeepCopyJSON(obj.Content())
+		// It may quote fields that only this app's rules mask.
+		delete(obj.Annotations(), object.Patched)
 		for _, secret := range secrets.In(obj) {
 			number, path := 1, secret.Path.String()
 			if value, seen := earlier[path]; seen && !reflect.DeepEqual(value, secret.Value) {

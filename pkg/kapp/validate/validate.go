@@ -12,6 +12,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/patch"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
@@ -28,6 +29,10 @@ func Check(ctx context.Context, b *bundle.Bundle, changes []Change, options Opti
 	found := make([][]finding, len(changes))
 	err := parallel.Compute(ctx, len(changes), func(i int) error {
 		c := checker{Change: changes[i], options: options}
+		if c.Item.Manifest.IsPatch() {
+			c.Item = new(*c.Item)
+			c.Item.Manifest = patch.WithoutDirectives(c.Item.Manifest)
+		}
 		c.check(definitions)
 		found[i] = c.findings
 		return nil
@@ -103,12 +108,9 @@ func (c *checker) add(f finding) {
 	c.findings = append(c.findings, f)
 }
 
-// patchAnnotation marks a manifest that holds some fields of an object that someone else owns.
-const patchAnnotation = "terraform.carvel.dev/patch"
-
 // isPartial reports whether the manifest is less than the object that the cluster will hold.
 func isPartial(manifest object.Object) bool {
-	return slices.ContainsFunc([]string{patchAnnotation, object.Exists, object.Noop}, manifest.Annotations().Has)
+	return slices.ContainsFunc([]string{object.Patch, object.Exists, object.Noop}, manifest.Annotations().Has)
 }
 
 func pathOf(keys ...string) fieldpath.Path {
