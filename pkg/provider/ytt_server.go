@@ -10,7 +10,7 @@ import (
 )
 
 // yttServer shows the SDK only empty outputs of the carvel_ytt resource. The SDK needs none of them, as only
-// arguments decide a plan, and its cost for a list or a map grows with the square of the length.
+// arguments decide a plan, and it would flatten and copy each several times in every call.
 type yttServer struct{ tfprotov5.ProviderServer }
 
 func (s yttServer) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {

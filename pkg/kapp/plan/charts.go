@@ -51,7 +51,7 @@ func (cs *ChangeSet) takeoverEvents() []bundle.Event {
 
 // keepsChartCRD says why a CRD is left in place, or returns "". Helm never deletes what is in crds/, so others may rely on it.
 func (cs *ChangeSet) keepsChartCRD(live object.Object) string {
-	if cs.ForceDestroy || !slices.ContainsFunc(cs.prior.Entries, func(entry *ledger.Entry) bool { return entry.ChartCRD && entry.UID == live.UID() }) {
+	if cs.ForceDestroy || live.GroupKind() != object.CRD || !slices.ContainsFunc(cs.prior.Entries, func(entry *ledger.Entry) bool { return entry.ChartCRD && entry.UID == live.UID() }) {
 		return ""
 	}
 	return "it is from a chart's crds/, which only force_destroy deletes"

@@ -35,7 +35,11 @@ var shapes = []struct {
 		return []string{configMap(name, "k: "+value), hookFor("pre-install,pre-upgrade", job(name, "")), hookFor("pre-install,pre-upgrade", secret(name, ""))}
 	}},
 	{"tenants", func(name, value string) []string {
-		return []string{namespace(name), in(name, claim("data")), in(name, deployment("web", value)), in(name, configMap("web", ""))}
+		access := strings.NewReplacer("apiVersion: v1", "apiVersion: rbac.authorization.k8s.io/v1").Replace
+		return []string{
+			namespace(name), in(name, claim("data")), in(name, deployment("web", value)), in(name, configMap("web", "")),
+			in(name, access(manifest("Role", "web", ""))), in(name, access(manifest("RoleBinding", "web", ""))),
+		}
 	}},
 	{"custom", func(name, value string) []string {
 		own := strings.NewReplacer("example.com", name+".example.com")
