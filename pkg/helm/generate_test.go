@@ -49,6 +49,16 @@ func TestEveryMadeUpValueIsKeptAndHasAStandIn(t *testing.T) {
 	}
 }
 
+func TestAStandInDependsOnItsArguments(t *testing.T) {
+	chart := files{"templates/a.yaml": `
+login: {{ htpasswd "ann" .Values.given | quote }}
+crt: {{ (genSelfSignedCert .Values.given nil nil 30).Cert | b64enc }}`}
+	one, _ := renderFields(t, chart, Request{StandIn: 1, Release: Release{Values: Values{Set: files{"given": "a"}}}})
+	other, _ := renderFields(t, chart, Request{StandIn: 1, Release: Release{Values: Values{Set: files{"given": "b"}}}})
+	assert.NotEqual(t, one["login"], other["login"])
+	assert.NotEqual(t, one["crt"], other["crt"])
+}
+
 func TestAMadeUpValueSurvivesEditsElsewhere(t *testing.T) {
 	const (
 		helpers = `{{ define "random" }}{{ randAlphaNum 20 | quote }}{{ end }}{{ define "both" }}a: {{ include "random" . }}` + "\n" + `b: {{ include "random" . }}{{ end }}`

@@ -62,8 +62,10 @@ type standIn struct {
 	arguments []any
 }
 
+// text depends on the arguments, so that a plan finds what an unknown one reaches. If that turns out as it was
+// before, the value is not made anew.
 func (s standIn) text(alphabet string, length int) string {
-	text := sha3.SumSHAKE128([]byte(s.site.File+s.site.Call), max(0, length))
+	text := sha3.SumSHAKE128([]byte(s.site.File+s.site.Call+digestArguments(s.arguments)), max(0, length))
 	for i, b := range text {
 		text[i] = alphabet[(int(b)+s.variant)%len(alphabet)]
 	}
