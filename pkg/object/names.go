@@ -55,3 +55,6 @@ const (
 	// so two apps that label one Namespace do not undo each other.
 	GuestFieldManager = "carvel-guest"
 )
+
+// TemplateGeneration is the annotation in which the server counts the changes to a DaemonSet's pod template.
+const TemplateGeneration = "deprecated.daemonset.template.generation"

@@ -81,7 +81,7 @@ func deployment(obj object.Object) {
 
 func daemonSet(obj object.Object) {
 	spec := obj.Ensure("spec")
-	fill(obj.Ensure("metadata", "annotations"), fields{"deprecated.daemonset.template.generation": "1"})
+	fill(obj.Ensure("metadata", "annotations"), fields{object.TemplateGeneration: "1"})
 	rolling(spec.Ensure("updateStrategy"), fields{"maxSurge": int64(0), "maxUnavailable": int64(1)})
 	workload(spec)
 }
