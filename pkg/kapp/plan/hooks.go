@@ -97,9 +97,8 @@ func (cs *ChangeSet) ranBefore(c Change) bool {
 func (cs *ChangeSet) hookOperation(c *Change) Op {
 	// The object of a hook for both events may be that of its first run, so it says nothing of the second.
 	installing := c.Event == bundle.PreInstall || c.Event == bundle.PostInstall && !c.Item.Hook.On(bundle.PreInstall)
-	succeeded := c.Live.Condition("Complete").Text("status") == "True" || c.Live.Text("status", "phase") == "Succeeded"
 	// A first apply that is resumed does not seed twice.
-	resumed := installing && succeeded && cs.sameManifest(c) && c.Live.UID() == cs.snapshot.At(c.Ref).UID()
+	resumed := installing && hasSucceeded(c.Live) && cs.sameManifest(c) && c.Live.UID() == cs.snapshot.At(c.Ref).UID()
 	if resumed || HoldsData(c.Ref.GroupKind()) || cs.isAlsoOrdinary(*c) {
 		return Keep
 	}

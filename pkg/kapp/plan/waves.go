@@ -23,12 +23,22 @@ func WaveOf(c Change) Wave {
 	switch kind := c.Ref.GroupKind(); kind {
 	case object.ConfigMap, object.Secret, object.ServiceAccount, object.PersistentVolumeClaim, object.PersistentVolume, object.Namespace:
 		return OnceReady
+	case object.Job, object.Pod:
+		// Going back to the old manifests after a failure would run it again.
+		if hasSucceeded(c.Live) {
+			return OnceReady
+		}
 	default:
 		if slices.Contains([]string{"rbac.authorization.k8s.io", "scheduling.k8s.io", "node.k8s.io", "storage.k8s.io", "resource.k8s.io"}, kind.Group) {
 			return OnceReady
 		}
 	}
 	return OnceWritten
+}
+
+// hasSucceeded reports whether a Job or a Pod has run to its end.
+func hasSucceeded(live object.Object) bool {
+	return live.Condition("Complete").Text("status") == "True" || live.Text("status", "phase") == "Succeeded"
 }
 
 // InTheWay reports whether a removal frees the place for want of which a write, or one of its pods, was refused.
