@@ -296,7 +296,8 @@ func (p *kappPlan) consultCluster(ctx context.Context, in inputs, b *bundle.Bund
 	case failure != nil && failure.Certain:
 		return errors.New(describe(err))
 	case failure != nil && failure.Refused:
-		p.warn("As the cluster is now, applying app "+p.config.app.String()+" would be refused", describe(err)+".")
+		p.warn("As the cluster is now, applying app "+p.config.app.String()+" would be refused",
+			"The apply would stop with this error:\n\n"+describe(err)+".")
 	}
 	return nil
 }

@@ -75,7 +75,9 @@ func TestKappMovesObjectsBetweenApps(t *testing.T) {
 			configure(nil, moving, "")
 			assert.Contains(t, a.planText(), `add adopt_from = ["a"] to this resource`)
 			configure(nil, moving, `adopt_from = ["a"]`)
-			a.converge()
+			if out := a.converge(); c.taker == "" {
+				assert.NotContains(t, out, "Delete it with kubectl")
+			}
 			assert.Equal(t, before, a.uids(survivors))
 			a.eventually("the Service has endpoints", func() bool { return len(a.endpoints("web")) > 0 })
 

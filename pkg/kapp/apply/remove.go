@@ -30,6 +30,10 @@ func (r *run) remove(ctx context.Context, st *step) error {
 
 func (r *run) tryRemoval(ctx context.Context, st *step) error {
 	if st.Op == plan.Release {
+		// Any other reason may advise deleting what is about to be in use again.
+		if taker := r.taker(ctx, st.Change); taker != "" && st.Reason != "" {
+			st.Reason = plan.WantedBy(taker)
+		}
 		return r.release(ctx, st)
 	}
 	st.begin("deleting")
@@ -62,10 +66,16 @@ func (r *run) holdings(ctx context.Context, c plan.Change) (held plan.Holdings, 
 	if r.Guarded(c) {
 		held, err = r.holder.Holdings(ctx, c.Ref)
 	}
-	if r.wantedBy != nil {
-		held.WantedBy = r.wantedBy(ctx, r.WantedAs(c))
-	}
+	held.WantedBy = r.taker(ctx, c)
 	return held, err
+}
+
+// taker names another app of the run that is about to deploy a change's object, or returns "".
+func (r *run) taker(ctx context.Context, c plan.Change) string {
+	if r.wantedBy == nil {
+		return ""
+	}
+	return r.wantedBy(ctx, r.WantedAs(c))
 }
 
 func (r *run) delete(ctx context.Context, st *step, keepDependents bool) (lingering object.Object, err error) {

@@ -40,7 +40,7 @@ func (cs *ChangeSet) Guarded(c Change) bool {
 func (cs *ChangeSet) Spare(c Change, held Holdings) string {
 	switch {
 	case held.WantedBy != "":
-		return "the app " + held.WantedBy + " has it in its manifests"
+		return WantedBy(held.WantedBy)
 	case !cs.Guarded(c):
 		return ""
 	case c.Ref.GroupKind() == object.PersistentVolume:
@@ -51,6 +51,9 @@ func (cs *ChangeSet) Spare(c Change, held Holdings) string {
 	}
 	return ""
 }
+
+// WantedBy says why an object is left for another app.
+func WantedBy(app string) string { return "the app " + app + " has it in its manifests" }
 
 // isDoomed reports whether this change set deletes an object, given its latest state.
 func (cs *ChangeSet) isDoomed(obj object.Object) bool { return cs.doomed[obj.UID()] && cs.isOurs(obj) }

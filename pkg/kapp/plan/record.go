@@ -89,12 +89,14 @@ func (cs *ChangeSet) mayContinue() error {
 	case !cs.restored && (found.Pending && (shared || len(strays) == 0) || cs.Moves && found.Owner == ""):
 		return nil
 	}
-	owner := "the kapp program or a v0.11 provider"
+	owner, advice := "the kapp program or a v0.11 provider", "Set"
 	if found.Owner != "" || found.Pending {
 		owner = "another carvel_kapp resource"
+		// Terraform destroys the resource at its old address, whatever the new one adopts.
+		advice = "If that is this one at an earlier address, add a moved block, or Terraform destroys the app with its data. Otherwise set"
 	}
 	return refusef("Nothing was changed, because the app %s already exists: it was deployed by %s. "+
-		"Set adopt = true to take it over, or import it, or give this app another name", found.Name(), owner)
+		"%s adopt = true to take it over, or import it, or give this app another name", found.Name(), owner, advice)
 }
 
 // isUnknown reports whether neither state nor the manifests have an object.
