@@ -2,6 +2,8 @@ package helm
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -86,7 +88,11 @@ func parseDocument(name, text string) (map[string]any, error) {
 	if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
 		return nil, fmt.Errorf("%s: %s", name, match[1])
 	}
-	return nil, fmt.Errorf("%s is not a YAML map; to use a file, give its text with file()", name)
+	if _, wellFormed := errors.AsType[*json.UnmarshalTypeError](err); wellFormed {
+		return nil, fmt.Errorf("%s is not a YAML map; to use a file, give its text with file()", name)
+	}
+	// The library names no line for a fault in the first, for an unknown alias, or for a map that is used as a key.
+	return nil, fmt.Errorf(`%s is not valid YAML: check its first line, and put quotes around any text that starts with "*" or "{{"`, name)
 }
 
 var (
