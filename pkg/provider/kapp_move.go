@@ -70,6 +70,18 @@ func (c kappCall) refresh(ctx context.Context, req kapp.Request) (status kapp.Re
 	return status, report, err
 }
 
+// rereadHelmRelease has a takeover go by the release as it is now in the app's own cluster. A moved state has no
+// kubeconfig block, so the refresh has read the provider's cluster, or none.
+func (c kappCall) rereadHelmRelease(ctx context.Context, req *kapp.Request) error {
+	memory, err := render.Remembered(req.Prior)
+	if err != nil || memory.FromHelm.Name == "" {
+		return err
+	}
+	status, _, err := c.refresh(ctx, *req)
+	req.Prior = status.Ledger
+	return err
+}
+
 // readHelmRelease makes a ledger of what Helm deployed, so that the plan shows how the configuration differs from that.
 // It serves only the plan: the deploy is that of a new app.
 func (c kappCall) readHelmRelease(ctx context.Context, release render.ReleaseID) (kapp.Result, error) {

@@ -62,12 +62,15 @@ func (c *kappConfig) render(ctx context.Context, in inputs, mode render.Mode, cl
 
 // renderForDeploy renders with the live cluster, and completes the request. It returns what the ledger is to remember.
 func (c kappCall) renderForDeploy(ctx context.Context, in inputs, req *kapp.Request) (render.Memory, error) {
-	before, err := render.Remembered(c.prior)
+	if err := c.rereadHelmRelease(ctx, req); err != nil {
+		return render.Memory{}, err
+	}
+	before, err := render.Remembered(req.Prior)
 	if err != nil || c.config.sources.Empty() && before.Encode() == nil {
 		return render.Memory{}, err
 	}
 	cluster := c.client.ForCharts(time.Now())
-	r, err := c.config.render(ctx, in, render.Apply, cluster, c.prior, in.planned)
+	r, err := c.config.render(ctx, in, render.Apply, cluster, req.Prior, in.planned)
 	if err != nil {
 		return render.Memory{}, err
 	}

@@ -248,9 +248,8 @@ func TestWriteOnlyValuesAreDeployedByTheirVersion(t *testing.T) {
 	assert.Contains(t, a.Fail("plan"), "helm[0]: web/templates/a.yaml:2: (sensitive)")
 }
 
-// The configurations are those that the migration guide prints.
-func TestAHelmReleaseIsTakenOverInPlace(t *testing.T) {
-	a := newApp(t)
+// installWithHelm returns a function that tells what a takeover must not change.
+func (a *app) installWithHelm() (untouched func() string) {
 	a.UsePeers()
 	a.chart("", map[string]string{
 		"login": chartLogin, "left": hook(configMap("left", ""), "pre-install,pre-upgrade", ""),
@@ -260,11 +259,30 @@ func TestAHelmReleaseIsTakenOverInPlace(t *testing.T) {
 	a.Write("peer.tf", fmt.Sprintf("provider \"helm\" { kubernetes = { config_path = %q } }\nvariable \"namespace\" { default = %q }", a.cluster.Kubeconfig, a.ns))
 	a.Copy(exampleRoot+"/migration/helm_release/before", ".")
 	a.Apply()
-	untouched := func() string {
+	a.kubectl("delete", "configmap/seed")
+	return func() string {
 		return a.field("pods", ".items[*].metadata.uid") + a.field("secret/login", ".data") + a.field("configmap/url", ".data")
 	}
+}
+
+// The refresh after a move has no kubeconfig block yet, and so cannot read the release.
+func TestAHelmReleaseIsTakenOverInTheAppsOwnCluster(t *testing.T) {
+	a := newApp(t)
+	untouched := a.installWithHelm()
 	before := untouched()
-	a.kubectl("delete", "configmap/seed")
+	a.Copy(exampleRoot+"/migration/helm_release/after", ".")
+	a.Write("provider.tf", "")
+	a.Write("main.tf", strings.Replace(a.Read("main.tf"), "helm {", fmt.Sprintf("kubeconfig { config_path = %q }\nhelm {", a.cluster.Kubeconfig), 1))
+	a.converge()
+	assert.Equal(t, before, untouched())
+	assert.Nil(t, a.get("configmap/seed"), "a hook ran")
+}
+
+// The configurations are those that the migration guide prints.
+func TestAHelmReleaseIsTakenOverInPlace(t *testing.T) {
+	a := newApp(t)
+	untouched := a.installWithHelm()
+	before := untouched()
 
 	a.Copy(exampleRoot+"/migration/helm_release/after", ".")
 	printed := a.converge()
