@@ -202,10 +202,13 @@ func sortedValues(dict map[string]any) []any {
 	return values
 }
 
-// Texts returns the values as a template would print them.
+// Texts returns the values, and those that they replaced, as a template would print them.
 func (g Generated) Texts() (texts []string) {
 	for _, value := range g {
 		texts = append(texts, value.texts()...)
+		if value.Previous != nil {
+			texts = append(texts, value.Previous.texts()...)
+		}
 	}
 	return texts
 }

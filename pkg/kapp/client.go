@@ -53,6 +53,8 @@ type Request struct {
 	RollbackTime func() (context.Context, func())
 	// Sensitive holds values that no message may show, beside those of the objects.
 	Sensitive []string
+	// MadeUp holds those that the diff may not show either. Mask rules name only the fields that still have them.
+	MadeUp []string
 	// Diff, if set, asks for Report.Diff.
 	Diff *textdiff.Options
 }

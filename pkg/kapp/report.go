@@ -11,6 +11,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/textdiff"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/scrub"
 )
 
 // Report is what an operation has to say, whether or not it succeeded.
@@ -169,7 +170,11 @@ func (r *reporter) printDiff(ctx context.Context, cs *plan.ChangeSet) error {
 func (req Request) print(changes []textdiff.Change, secrets mask.Fields) string {
 	options := *req.Diff
 	options.Lines = options.Lines && req.Bundle != nil && !req.WriteOnly
-	return textdiff.Print(changes, secrets, options)
+	madeUp := scrub.NewSet(scrub.Shortest{Value: 4, Line: 8, InWord: 8})
+	for _, value := range req.MadeUp {
+		madeUp.AddWhole(value)
+	}
+	return madeUp.Hide(textdiff.Print(changes, secrets, options))
 }
 
 // CreationDiff is the diff of a new app for which no cluster can be asked.

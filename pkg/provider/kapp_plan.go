@@ -266,7 +266,7 @@ func (p *kappPlan) consultCluster(ctx context.Context, in inputs, b *bundle.Bund
 	req := p.provider.request(ctx, p.config, p.prior)
 	req.Bundle, req.New = b, !p.exists
 	if in.planned != nil {
-		req.Sensitive = in.planned.Sensitive
+		req.Sensitive, req.MadeUp = in.planned.Sensitive, in.planned.MadeUp
 	}
 	if err := takeOverFromHelm(ctx, &req); err != nil {
 		return err

@@ -80,7 +80,7 @@ func (c kappCall) renderForDeploy(ctx context.Context, in inputs, req *kapp.Requ
 				strings.Join(unplanned, ", "))
 		}
 	}
-	req.Bundle, req.Sensitive, req.Charts.Vault = r.bundle, r.Sensitive, r.Vault
+	req.Bundle, req.Sensitive, req.MadeUp, req.Charts.Vault = r.bundle, r.Sensitive, r.MadeUp, r.Vault
 	if before.Vault.Name != "" && before.Vault != r.Memory.Vault {
 		req.Charts.Obsolete = append(req.Charts.Obsolete, before.Vault)
 	}

@@ -35,7 +35,9 @@ func (p *kappPlan) chartsOutdated() bool {
 
 // load returns the bundle to plan, and notes its rendering in the inputs.
 func (p *kappPlan) load(ctx context.Context, in *inputs) (_ *bundle.Bundle, err error) {
-	if p.config.sources.Empty() {
+	// The diff of an app that gives up its charts has to hide what they made up.
+	diffsCharts := p.config.diff.Lines && p.prior != nil && p.prior.Charts != nil
+	if p.config.sources.Empty() && !diffsCharts {
 		return p.config.load(ctx, *in)
 	}
 	if in.planned, err = p.render(ctx, *in); err != nil {

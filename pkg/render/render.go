@@ -50,6 +50,8 @@ type Result struct {
 	Warnings []string
 	// Sensitive holds the values that went into the manifests.
 	Sensitive []string
+	// MadeUp holds all that the app's charts have ever made up, which objects in the cluster may still have.
+	MadeUp []string
 	// Forecast says that the cluster was asked something that the memory could not answer.
 	Forecast bool
 
@@ -75,6 +77,9 @@ func (in *Inputs) Render(ctx context.Context, req Request) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{}
+	for _, kept := range charts.vault.Releases {
+		result.MadeUp = append(result.MadeUp, kept.Values.Texts()...)
+	}
 	outputs := make([]*helm.Output, len(charts.releases))
 	for i, r := range charts.releases {
 		outputs[i] = r.output

@@ -110,6 +110,19 @@ func TestWhatAChartMakesUpIsMadeOnceAndStaysOutOfState(t *testing.T) {
 	assert.Empty(t, a.leftovers())
 }
 
+func TestWhatAChartMakesUpStaysOutOfTheDiffOfItsRemoval(t *testing.T) {
+	a := newApp(t, configMap("anchor", ""))
+	a.Write("provider.tf", strings.Replace(harness.ProviderFromEnv, "kapp {", "kapp {\ndiff_output_file = \"diff.txt\"", 1))
+	a.chart("", map[string]string{"login": chartLogin})
+	a.Apply()
+	password := a.secretValue("login", "password")
+
+	a.configure("diff_changes = true")
+	a.Apply()
+	assert.Contains(t, a.Read("diff.txt"), "url: db://web:(sensitive)@db")
+	assert.NotContains(t, a.Read("diff.txt"), password)
+}
+
 func TestAChartSeesTheClusterAndPlansWhatChangesThere(t *testing.T) {
 	a := newApp(t)
 	group := a.ns + ".example.com"
