@@ -64,9 +64,12 @@ func (c ChartCluster) lookup(ctx context.Context, query helm.Query) (object.Obje
 		return c.conn.Find(ctx, ref, cluster.Whole)
 	}
 	list, err := c.conn.List(ctx, cluster.Query{Type: t, Namespace: ref.Namespace})
-	items := make([]any, len(list.Items))
-	for i, item := range list.Items {
-		items[i] = map[string]any(item)
+	items := []any{}
+	for _, item := range list.Items {
+		// A chart would take the Secret of made-up values, which its own deploy adds, for a change in the cluster.
+		if !item.Labels().Has(object.KeptFor) {
+			items = append(items, map[string]any(item))
+		}
 	}
 	return object.Object{"apiVersion": query.APIVersion, "kind": query.Kind + "List", "metadata": map[string]any{}, "items": items}, err
 }

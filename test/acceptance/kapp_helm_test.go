@@ -243,6 +243,22 @@ ytt {
 	assert.Contains(t, a.Fail("plan"), `kustomize { path = "base" }`)
 }
 
+func TestOnlyACertificateThatIsDueIsPlannedAgain(t *testing.T) {
+	a := newApp(t)
+	a.chart("", map[string]string{"a": `
+apiVersion: v1
+kind: Secret
+metadata: {name: tls}
+stringData:
+  due: {{ (genSelfSignedCertWithKey "web" nil nil 0 (genPrivateKey "ecdsa")).Cert | quote }}
+  fresh: {{ (genSelfSignedCertWithKey "web" nil nil 30 (genPrivateKey "ecdsa")).Cert | quote }}
+  others: "{{ range (lookup "v1" "Secret" .Release.Namespace "").items }}{{ .metadata.name | replace "tls" "" }}{{ end }}"`})
+	a.Apply()
+	due := a.secretValue("tls", "due")
+	assert.Contains(t, a.Apply(), `"r1" -> "r2: data.due"`)
+	assert.NotEqual(t, due, a.secretValue("tls", "due"))
+}
+
 func TestWriteOnlyValuesAreDeployedByTheirVersion(t *testing.T) {
 	a := newApp(t)
 	a.Write("variables.tf", "variable \"token\" {\nephemeral = true\n}")
