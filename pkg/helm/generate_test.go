@@ -24,16 +24,16 @@ func stored(t *testing.T, out *Output) (values Generated) {
 }
 
 func TestEveryMadeUpValueIsKeptAndHasAStandIn(t *testing.T) {
-	text := `{{ $key := genPrivateKey "ecdsa" }}{{ $ca := genCAWithKey "ca" 9 $key }}`
+	lines := []string{`{{ $key := genPrivateKey "ecdsa" }}{{ $ca := genCAWithKey "ca" 9 $key }}`}
 	for i, call := range []string{
 		"randAlphaNum 9", "randAlpha 9", "randAscii 9", "randNumeric 1", "randBytes 9", "randInt 5 7", "uuidv4", `shuffle "abcdef"`,
 		"now", `now | date "2006"`, `date "15" "no time"`, "ago 0", `bcrypt "a"`, `htpasswd "a" "b"`, `encryptAES "a" "b"`, "$key", "$ca",
 		`genCA "a" 1`, `genSelfSignedCert "a" nil nil 1`, `genSelfSignedCertWithKey "a" nil nil 1 $key`, `genSignedCert "a" nil (list "b") 1 $ca`,
 		`genSignedCertWithKey "a" nil nil 1 (buildCustomCert (b64enc $ca.Cert) (b64enc $ca.Key)) $key`, `tpl "{{ uuidv4 }}" .`,
 	} {
-		text += fmt.Sprintf("\nf%d: {{ %s | toString | toJson }}", i, call)
+		lines = append(lines, fmt.Sprintf("f%d: {{ %s | toString | toJson }}", i, call))
 	}
-	chart := files{"templates/a.yaml": text}
+	chart := files{"templates/a.yaml": strings.Join(lines, "\n")}
 	first, out := renderFields(t, chart, Request{})
 	assert.True(t, out.Made)
 	second, out := renderFields(t, chart, Request{Generated: stored(t, out), StandIn: 1, Revision: 2})
