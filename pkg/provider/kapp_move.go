@@ -20,6 +20,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/render"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
 )
@@ -57,17 +58,33 @@ func (s kappServer) MoveResourceState(ctx context.Context, req *tfprotov5.MoveRe
 // refresh reads the app, or the Helm release that it is still to take over.
 func (c kappCall) refresh(ctx context.Context, req kapp.Request) (status kapp.Result, report kapp.Report, _ error) {
 	memory, err := render.Remembered(c.prior)
-	switch {
-	case err != nil:
-	case memory.FromHelm.Name != "":
-		status, err = c.readHelmRelease(ctx, memory.FromHelm)
-	default:
-		status, report, err = c.client.Refresh(ctx, req)
+	if err != nil {
+		return status, report, err
 	}
-	if err == nil {
-		err = c.refreshCharts(ctx, &status)
+	var replies render.Replies
+	// What the charts cannot ask matters only if the app turns out to exist.
+	var unanswered error
+	askForCharts := func(ctx context.Context) error {
+		replies, unanswered = memory.Ask(ctx, c.client.ForCharts(time.Time{}))
+		return nil
 	}
-	return status, report, err
+	if memory.FromHelm.Name == "" {
+		err = parallel.Do(ctx, askForCharts, func(ctx context.Context) (err error) {
+			status, report, err = c.client.Refresh(ctx, req)
+			return err
+		})
+	} else if status, err = c.readHelmRelease(ctx, memory.FromHelm); err == nil {
+		// Only the release says what there is to ask.
+		memory, err = render.Remembered(cmp.Or(status.Ledger, c.prior))
+		_ = askForCharts(ctx)
+	}
+	if err != nil || status.Gone || len(memory.Releases) == 0 {
+		return status, report, err
+	}
+	if unanswered == nil {
+		c.refreshCharts(&status, memory, replies)
+	}
+	return status, report, unanswered
 }
 
 // rereadHelmRelease has a takeover go by the release as it is now in the app's own cluster. A moved state has no

@@ -92,8 +92,12 @@ func (c kappCall) renderForDeploy(ctx context.Context, in inputs, req *kapp.Requ
 
 // missing returns the objects of one bundle that another lacks.
 func missing(from, in *bundle.Bundle) (ids []object.ID) {
+	named := map[string][]object.ID{}
+	for _, item := range in.Items {
+		named[item.ID.Name] = append(named[item.ID.Name], item.ID)
+	}
 	for _, item := range from.Items {
-		if !slices.ContainsFunc(in.Items, func(other *bundle.Item) bool { return sameObject(item.ID, other.ID) }) {
+		if !slices.ContainsFunc(named[item.ID.Name], func(other object.ID) bool { return sameObject(item.ID, other) }) {
 			ids = append(ids, item.ID)
 		}
 	}
@@ -116,29 +120,21 @@ func intersection(ids []object.ID, l *ledger.Ledger) (keys []string) {
 }
 
 // refreshCharts adds to a refresh what the cluster now answers to the charts' questions.
-func (c kappCall) refreshCharts(ctx context.Context, status *kapp.Result) error {
+func (c kappCall) refreshCharts(status *kapp.Result, before render.Memory, replies render.Replies) {
 	l := cmp.Or(status.Ledger, c.prior)
-	before, err := render.Remembered(l)
-	if err != nil || status.Gone || len(before.Releases) == 0 {
-		return err
-	}
 	app := render.App{Ledger: l, Drifted: map[string]bool{}, Absent: len(l.InCluster()) > 0}
 	inSync := preview.Objects(l, l.Sealed != nil)
 	for _, entry := range l.InCluster() {
 		shown, present := status.Objects[entry.Key]
 		app.Drifted[entry.UID], app.Absent = shown != inSync[entry.Key], app.Absent && (!present || entry.Events != "")
 	}
-	after, lost, err := before.Refresh(ctx, c.client.ForCharts(time.Time{}), app, time.Now())
-	if err != nil {
-		return err
-	}
+	after, lost := before.Refresh(replies, app, time.Now())
 	if lost && status.Objects[plan.AppKey] == "" {
 		status.Objects[plan.AppKey] = "the Secret of the values that its charts made up is missing"
 	}
 	if !reflect.DeepEqual(before, after) {
 		l.Charts, status.Ledger = after.Encode(), l
 	}
-	return nil
 }
 
 // forgetCharts has a destroy delete the vault.

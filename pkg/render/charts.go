@@ -10,6 +10,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // charts is the render of all of an app's releases.
@@ -44,17 +45,32 @@ func (in *Inputs) renderCharts(ctx context.Context, req Request) (_ *charts, err
 	}
 	ids := in.ids()
 	deployed := match(ids, req.Memory.Releases)
-	// An app that is resumed, imported or adopted may have a vault that state does not know of.
-	if req.Cluster != nil && (req.Memory.Vault.Name != "" || len(req.Memory.Releases) == 0 || req.Mode == Apply) {
-		if c.vault, err = openVault(ctx, req.Cluster, req.Vault, req.Memory.Vault, req.Label); err != nil {
-			return nil, err
-		}
+	live := &answers{live: req.Cluster, objects: map[helm.Query]object.Object{}}
+	err = parallel.Do(ctx,
+		func(ctx context.Context) (err error) {
+			// An app that is resumed, imported or adopted may have a vault that state does not know of.
+			if req.Cluster != nil && (req.Memory.Vault.Name != "" || len(req.Memory.Releases) == 0 || req.Mode == Apply) {
+				c.vault, err = openVault(ctx, req.Cluster, req.Vault, req.Memory.Vault, req.Label)
+			}
+			return err
+		},
+		func(ctx context.Context) error {
+			if req.Mode == Plan || len(in.Releases) == 0 {
+				return nil
+			}
+			// Asking now saves a round trip. After a failure, the chart asks again and reports it.
+			if served, err := req.Cluster.Capabilities(ctx); err == nil {
+				live.capabilities = served
+			}
+			return nil
+		})
+	if err != nil {
+		return nil, err
 	}
 	c.settled, c.current = recorded(req.Memory, c.vault.lookups(req.Memory))
 	if req.Mode != Plan {
-		c.current = &answers{live: req.Cluster, objects: map[helm.Query]object.Object{}}
+		c.current = live
 	}
-
 	kept := match(ids, c.vault.Releases)
 	for i, settings := range in.Releases {
 		r := &release{ReleaseID: ids[i], chart: in.charts[i], kept: kept[i]}
@@ -126,7 +142,12 @@ func (c *charts) renderAnew(ctx context.Context, r *release) error {
 }
 
 func (c *charts) readBack(ctx context.Context, r *release) (err error) {
-	r.request.Generated, err = helm.Recover(ctx, r.output, r.Namespace, c.Cluster)
+	cluster := c.Cluster
+	if c.Mode != Plan {
+		// A chart often has looked up the same objects.
+		cluster = c.current.ask()
+	}
+	r.request.Generated, err = helm.Recover(ctx, r.output, r.Namespace, cluster)
 	return err
 }
 

@@ -23,37 +23,49 @@ type App struct {
 	Absent bool
 }
 
-// Refresh asks the cluster again what the last render asked. It also reports whether the vault is gone.
-func (m Memory) Refresh(ctx context.Context, cluster helm.Cluster, app App, now time.Time) (_ Memory, lost bool, _ error) {
+// Replies are what the cluster now says to the questions of the last render.
+type Replies struct {
+	capabilities helm.Capabilities
+	vault        vault
+	// before holds the recorded lookups, and found the present answer to each.
+	before []lookup
+	found  []object.Object
+}
+
+// Ask repeats the last render's questions. It needs nothing of the app's own refresh, and so can run beside that.
+func (m Memory) Ask(ctx context.Context, cluster helm.Cluster) (r Replies, _ error) {
 	if len(m.Releases) == 0 {
-		return m, false, nil
+		return r, nil
 	}
-	var capabilities helm.Capabilities
-	var v vault
-	var before, after []lookup
 	err := parallel.Do(ctx,
 		func(ctx context.Context) (err error) {
-			capabilities, err = cluster.Capabilities(ctx)
+			r.capabilities, err = cluster.Capabilities(ctx)
 			return err
 		},
 		func(ctx context.Context) (err error) {
 			if m.Vault.Name == "" {
 				return nil
 			}
-			if v, _, err = readVault(ctx, cluster, m.Vault); err != nil {
+			if r.vault, _, err = readVault(ctx, cluster, m.Vault); err != nil {
 				return err
 			}
-			before = v.lookups(m)
-			after, err = parallel.Collect(ctx, before, func(ctx context.Context, l lookup) ([]lookup, error) {
+			r.before = r.vault.lookups(m)
+			r.found, err = parallel.Collect(ctx, r.before, func(ctx context.Context, l lookup) ([]object.Object, error) {
 				found, err := cluster.Lookup(ctx, l.Query)
-				return []lookup{{Query: l.Query, Settled: app.settleLookup(l.Settled, found), Current: found}}, err
+				return []object.Object{found}, err
 			})
 			return err
 		})
-	if err != nil {
-		return m, false, err
-	}
+	return r, err
+}
 
+// Refresh takes in the replies to Ask. It also reports whether the vault is gone.
+func (m Memory) Refresh(replies Replies, app App, now time.Time) (_ Memory, lost bool) {
+	capabilities, v, before := replies.capabilities, replies.vault, replies.before
+	var after []lookup
+	for i, l := range before {
+		after = append(after, lookup{Query: l.Query, Settled: app.settleLookup(l.Settled, replies.found[i]), Current: replies.found[i]})
+	}
 	m.Capabilities, m.Releases, m.Absent = capabilities, slices.Clone(m.Releases), app.Absent
 	for i, release := range m.Releases {
 		m.Releases[i].Capabilities = app.settleCapabilities(release.Capabilities, capabilities)
@@ -66,7 +78,7 @@ func (m Memory) Refresh(ctx context.Context, cluster helm.Cluster, app App, now 
 	if !m.RenewAt.IsZero() && now.After(m.RenewAt) {
 		m.RenewBy = now
 	}
-	return m, m.Vault.Name != "" && v.Key == "", nil
+	return m, m.Vault.Name != "" && v.Key == ""
 }
 
 // settleLookup keeps the earlier answer while the two differ only in the app's own objects, as it deployed them.

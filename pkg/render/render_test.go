@@ -82,11 +82,16 @@ func (w *world) apply() object.Object {
 	return own.Copy().Map("data")
 }
 
+func (w *world) refresh(app App, now time.Time) {
+	replies, err := w.memory().Ask(w.t.Context(), w)
+	require.NoError(w.t, err)
+	m, _ := w.memory().Refresh(replies, app, now)
+	w.ledger.Charts = m.Encode()
+}
+
 // plan refreshes first, and returns the data that it would deploy.
 func (w *world) plan(now time.Time) object.Object {
-	m, _, err := w.memory().Refresh(w.t.Context(), w, App{Ledger: w.ledger, Drifted: w.edited}, now)
-	require.NoError(w.t, err)
-	w.ledger.Charts = m.Encode()
+	w.refresh(App{Ledger: w.ledger, Drifted: w.edited}, now)
 	_, b := w.render(Plan)
 	return b.Items[0].Manifest.Map("data")
 }
@@ -112,9 +117,7 @@ func TestAnAppThatIsNotInTheClusterIsInstalledAgain(t *testing.T) {
 	w.apply()
 	w.sources.Releases[0].Values.Set = map[string]string{"a": "b"}
 	assert.Equal(t, "false", w.apply()["install"])
-	m, _, err := w.memory().Refresh(t.Context(), w, App{Ledger: w.ledger, Absent: true}, time.Now())
-	require.NoError(t, err)
-	w.ledger.Charts = m.Encode()
+	w.refresh(App{Ledger: w.ledger, Absent: true}, time.Now())
 	assert.Equal(t, "true", w.apply()["install"])
 }
 
