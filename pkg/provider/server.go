@@ -23,5 +23,6 @@ func NewServer(version string) (tfprotov5.ProviderServer, error) {
 
 func sdkServer() tfprotov5.ProviderServer {
 	p := newSDKProvider()
-	return objectServer{ProviderServer: bulkServer{yttServer{kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p)}}}, provider: p}
+	resources := bulkServer{yttServer{kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p)}}}
+	return objectServer{ProviderServer: unknownsServer{ProviderServer: resources, provider: p}, provider: p}
 }
