@@ -1,11 +1,13 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
 	"slices"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kustomize"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/render"
@@ -25,7 +27,7 @@ type inputs struct {
 func (c *kappConfig) readInputs(ctx context.Context) (inputs, error) {
 	files, err := source.Load(ctx, c.files, source.Options{Manifests: true})
 	if err == nil {
-		err = kustomize.Refuse(files)
+		err = cmp.Or(kustomize.Refuse(files), helm.Refuse(files))
 	}
 	if err != nil {
 		return inputs{}, fmt.Errorf("files: %w", err)
