@@ -155,6 +155,11 @@ func newChange(task Task) *change {
 		plural, group, _ := strings.Cut(obj.Name(), ".")
 		obj["spec"] = map[string]any{"group": group, "names": map[string]any{"kind": plural}}
 	}
+	for key, value := range annotations {
+		if text, ok := value.(string); ok && strings.HasPrefix(key, "kapp.k14s.io/change-") {
+			annotations[key] = shortenFor(text, obj.Resource())
+		}
+	}
 	if task.Delete {
 		return &change{res: obj.Resource(), traits: traits{op: ctldgraph.ActualChangeOpDelete}}
 	}

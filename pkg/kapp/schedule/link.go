@@ -22,7 +22,8 @@ func (b bindings) build(changes ...*change) ([]*ctldgraph.Change, error) {
 	for i, c := range changes {
 		actual[i] = c
 	}
-	graph, err := ctldgraph.NewChangeGraph(actual, b.groups, b.rules, logger.NewNoopLogger())
+	short := b.withShortNames(changes)
+	graph, err := ctldgraph.NewChangeGraph(actual, short.groups, short.rules, logger.NewNoopLogger())
 	return graph.All(), err
 }
 
