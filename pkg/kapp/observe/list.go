@@ -61,8 +61,12 @@ func (o *observation) take(results []cluster.Result) {
 }
 
 func (o *observation) onlyHoldsRecord(namespace string) bool {
+	// With a ledger, the lists start while the record is still being read.
+	if o.Prior != nil {
+		return false
+	}
 	found := o.snapshot.Record
-	return o.Prior == nil && found != nil && namespace == found.Ref.Namespace && !slices.Contains(found.Namespaces(), namespace)
+	return found != nil && namespace == found.Ref.Namespace && !slices.Contains(found.Namespaces(), namespace)
 }
 
 // requireListable is for when no ledger can stand in for a list: a kind of the record's that may not be
