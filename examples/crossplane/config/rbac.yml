@@ -22,9 +22,9 @@ rules:
 - apiGroups: [networking.k8s.io]
   resources: [ingresses]
   verbs: #@ write
-#! A Namespace is deleted only once it is seen to hold nobody else's workloads or volumes.
-- apiGroups: ["", apps, batch]
-  resources: [pods, replicationcontrollers, persistentvolumeclaims, replicasets, statefulsets, daemonsets, jobs, cronjobs]
+#! These say why a rollout fails.
+- apiGroups: ["", apps]
+  resources: [pods, replicasets]
   verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -23,6 +23,9 @@ resource "carvel_kapp" "nginx" {
   app       = "nginx"
   namespace = "site-${var.environment}"
 
+  # The Namespace goes with the site, whatever it holds. Checking that would need the right to list every Secret.
+  force_destroy = true
+
   config_yaml = <<-EOF
     apiVersion: v1
     kind: Namespace
