@@ -16,9 +16,9 @@ import (
 
 func asPatch(manifest string) string { return annotated(manifest, object.Patch+": ''") }
 
-// containerPatch patches the container of a workload from deployment.
-func containerPatch(name, fields string) string {
-	return asPatch(fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: {template: {spec: {containers: [{name: main, %s}]}}}}", name, fields))
+// containerPatch patches the container of the Deployment web.
+func containerPatch(fields string) string {
+	return asPatch(fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: main, %s}]}}}}", fields))
 }
 
 func (a *app) dataOf(configMap string) map[string]any {
@@ -27,7 +27,7 @@ func (a *app) dataOf(configMap string) map[string]any {
 
 func TestKappPatchesAndPutsBack(t *testing.T) {
 	const labels = "{apiVersion: v1, kind: Service, metadata: {name: web, annotations: {terraform.carvel.dev/patch: null, old: null}, labels: {tier: front}}}"
-	web := containerPatch("web", `env: [{name: B, value: ours}, {name: A, $patch: delete}], resources: {limits: {cpu: 0.5}}, livenessProbe: {tcpSocket: {port: 80}}`)
+	web := containerPatch(`env: [{name: B, value: ours}, {name: A, $patch: delete}], resources: {limits: {cpu: 0.5}}, livenessProbe: {tcpSocket: {port: 80}}`)
 	a := newApp(t, asPatch(configMap("settings", "a: ours, b: null, c: ours, d: ours")), web, labels)
 	a.kubectlApply(configMap("settings", "a: old, b: old, other: old"), annotated(service("web", ""), "old: x"),
 		deployment("web", "", "env: [{name: A, value: old}, {name: Z, value: old}],"))
@@ -72,7 +72,7 @@ func TestKappPatchesOfSeveralApps(t *testing.T) {
 	patching := func(name, data string) string {
 		return a.resource(name, name, fmt.Sprintf("config_yaml = %q", asPatch(configMap("shared", data))))
 	}
-	a.manifests(containerPatch("web", "args: [ours], env: [{name: A, value: ours}]"))
+	a.manifests(containerPatch("args: [ours], env: [{name: A, value: ours}]"))
 	a.Write("others.tf", patching("one", "a: ours, one: x")+patching("two", "a: ours, two: x"))
 	a.converge()
 	assert.Equal(t, map[string]any{"a": "ours", "b": "owners", "one": "x", "two": "x"}, a.dataOf("shared"))
@@ -163,10 +163,10 @@ func TestKappPatchesOutlastFailuresAndALostState(t *testing.T) {
 	a.kubectlApply(configMap("first", "a: old"), configMap("second", "a: old"), deployment("web", "", ""))
 	a.Apply()
 
-	a.manifests(first, containerPatch("web", "imagePullPolicy: Sometimes"), asPatch(configMap("second", "a: ours")))
+	a.manifests(first, containerPatch("imagePullPolicy: Sometimes"), asPatch(configMap("second", "a: ours")))
 	assert.Contains(t, a.failApply(), "Nothing was changed")
 
-	failing := []string{asPatch(configMap("first", "a: newer, b: newer")), asPatch(configMap("second", "a: ours")), containerPatch("web", "image: "+cluster.ImageInvalid)}
+	failing := []string{asPatch(configMap("first", "a: newer, b: newer")), asPatch(configMap("second", "a: ours")), containerPatch("image: "+cluster.ImageInvalid)}
 	a.manifests(failing...)
 	a.configure("rollback_on_failure = true")
 	assert.Contains(t, a.failApply(), "Deployment/web")
