@@ -166,7 +166,7 @@ func TestKappPatchesOutlastFailuresAndALostState(t *testing.T) {
 	a.manifests(first, containerPatch("imagePullPolicy: Sometimes"), asPatch(configMap("second", "a: ours")))
 	assert.Contains(t, a.failApply(), "Nothing was changed")
 
-	failing := []string{asPatch(configMap("first", "a: newer, b: newer")), asPatch(configMap("second", "a: ours")), containerPatch("image: "+cluster.ImageInvalid)}
+	failing := []string{asPatch(configMap("first", "a: newer, b: newer")), asPatch(configMap("second", "a: ours")), containerPatch("image: " + cluster.ImageInvalid)}
 	a.manifests(failing...)
 	a.configure("rollback_on_failure = true")
 	assert.Contains(t, a.failApply(), "Deployment/web")
