@@ -75,7 +75,7 @@ func (c kappCall) limit(ctx context.Context, operation string, patience time.Dur
 func (p *providerConfig) request(ctx context.Context, c *kappConfig, prior *ledger.Ledger) kapp.Request {
 	req := kapp.Request{Spec: c.spec, Progress: func(line string) { tflog.Info(ctx, c.title+": "+line) }}
 	req.App, req.Prior, req.Options = c.app, prior, c.deploy
-	req.WantedBy = p.run.wants.besides(c.cluster, c.app)
+	req.WantedBy = p.run.wants.besides(c.place(), nil)
 	if p.diffOutputFile != "" || c.debugLogs {
 		req.Diff = &c.diff
 	}
@@ -176,7 +176,7 @@ func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	ctx, cancel := call.limit(ctx, "delete", applyPatience)
 	defer cancel()
 	req := call.provider.request(ctx, call.config, call.prior)
-	req.Options = call.config.delete
+	req.Options, req.WantedBy = call.config.delete, call.provider.run.wants.besides(call.config.place(), call.heirs)
 	if err := call.forgetCharts(&req); err != nil {
 		return diag.Diagnostics{call.config.failure("delete", err, "")}
 	}

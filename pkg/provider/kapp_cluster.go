@@ -26,6 +26,9 @@ func (c *kappConfig) key() appKey {
 	return appKey{cluster: c.connection.settings.Digest(), app: c.app}
 }
 
+// place goes by the cluster that connect has found, whichever block names it.
+func (c *kappConfig) place() appKey { return appKey{cluster: c.cluster, app: c.app} }
+
 // connect finds an app's client, and notes in its configuration which cluster that is.
 func (p *providerConfig) connect(c *kappConfig, toDelete bool) (kapp.Member, error) {
 	client, err := p.client(c.connection, toDelete)

@@ -35,8 +35,9 @@ type kappPlan struct {
 	// exists is false for a create, and for the second half of a replacement.
 	exists bool
 	prior  *ledger.Ledger
-	// announce tells the other apps of the run which objects this one wants.
-	announce func(*bundle.Bundle)
+	// settled tells the other apps of the run that this one has said which objects it wants.
+	settled   func()
+	announced bool
 	// shown is nil where `objects` cannot be planned.
 	shown *preview.Plan
 }
@@ -51,8 +52,8 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 		return err
 	}
 	_, _ = p.provider.connect(p.config, false) // A plan needs no cluster.
-	p.announce = p.provider.run.wants.expect(p.config.cluster, p.config.app)
-	defer p.announce(nil)
+	p.settled = p.provider.run.wants.expect()
+	defer p.settled()
 	stored, err := p.ledger()
 	if err != nil {
 		return err
@@ -65,6 +66,8 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 		if err := p.rename(); err != nil {
 			return err
 		}
+	} else if stored != nil {
+		p.keepDataThroughReplacement(stored)
 	}
 	if app := p.config.app; app.Name != "" && app.Namespace != "" && (stored != nil || d.Id() == "") {
 		if err := p.provider.run.claim(p.config, stored); err != nil {
@@ -141,7 +144,9 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 		return err
 	}
 	p.provider.run.keep(p.config, in, b)
-	p.announce(b)
+	if err := p.announce(b); err != nil {
+		return err
+	}
 	if p.exists && hasNonce(b) && !p.argumentsKnown() {
 		return errors.Join(p.unknown("it is not known whether objects with kapp's nonce annotation will be rewritten"), p.bind(in, false))
 	}
@@ -173,6 +178,21 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 	p.warnOfVolumes(state, objects)
 	p.warnOfChartCRDs(objects)
 	return errors.Join(err, p.consultCluster(ctx, in, p.checkForecast(ctx, in, b)), p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
+}
+
+func (p *kappPlan) taker() taker {
+	unknownCluster := p.config.connection.unknown || !p.config.connection.own && p.provider.unknown
+	return taker{appKey: p.config.place(), adoptFrom: p.config.spec.AdoptFrom, isNew: !p.exists, anywhere: unknownCluster}
+}
+
+// announce tells the other apps of the run which objects this one wants.
+func (p *kappPlan) announce(b *bundle.Bundle) error {
+	defer p.settled()
+	p.announced = true
+	if t := p.taker(); t.anywhere {
+		return p.provider.run.wants.doubt(t)
+	}
+	return p.provider.run.wants.want(p.taker(), wantedIn(b))
 }
 
 func (p *kappPlan) argumentsKnown() bool { return p.d.GetRawConfig().IsWhollyKnown() }
@@ -249,6 +269,11 @@ func (p *kappPlan) argumentsChange() bool {
 }
 
 func (p *kappPlan) unknown(reason string) error {
+	if !p.announced {
+		if err := p.provider.run.wants.doubt(p.taker()); err != nil {
+			return err
+		}
+	}
 	if p.exists {
 		p.warn("The objects of app "+p.config.app.String()+" are not known until apply",
 			"The plan shows every entry of `objects` as going away because "+reason+". That is not a prune: "+

@@ -148,9 +148,12 @@ func (p *kappPlan) checkForecast(ctx context.Context, in inputs, planned *bundle
 
 // planAround plans an app that has values that are not known until apply. Only the entries that they reach are unknown.
 func (p *kappPlan) planAround(ctx context.Context, in inputs) error {
-	objects, planned := p.previewVariants(ctx, in)
-	if !planned {
+	objects, b := p.previewVariants(ctx, in)
+	if b == nil {
 		return errors.Join(p.unknown("a value is not known until apply, and may decide which objects there are"), p.bind(in, false))
+	}
+	if err := p.announce(b); err != nil {
+		return err
 	}
 	state, staying, certain := block{p.d.GetRawState()}.textMap("objects"), map[string]string{}, false
 	for key, entry := range objects {
@@ -162,9 +165,10 @@ func (p *kappPlan) planAround(ctx context.Context, in inputs) error {
 	return errors.Join(p.d.SetNewComputed("objects"), p.bind(in, certain || leaves(state, staying) || leaves(staying, state)))
 }
 
-func (p *kappPlan) previewVariants(ctx context.Context, in inputs) (_ map[string]cty.Value, planned bool) {
+// previewVariants also returns one of the bundles, or nil if `objects` cannot be planned.
+func (p *kappPlan) previewVariants(ctx context.Context, in inputs) (_ map[string]cty.Value, b *bundle.Bundle) {
 	if p.config.spec.WriteOnly || p.exists && (p.prior == nil || p.prior.Sealed != nil) {
-		return nil, false
+		return nil, nil
 	}
 	prior := p.prior
 	if prior == nil {
@@ -178,16 +182,18 @@ func (p *kappPlan) previewVariants(ctx context.Context, in inputs) (_ map[string
 			continue
 		}
 		if err != nil || hasNonce(r.bundle) && p.exists {
-			return nil, false
+			return nil, nil
 		}
-		p.announce(r.bundle)
 		shown, err := preview.New(ctx, r.bundle, prior, p.previewOptions(true))
 		if err != nil {
-			return nil, false
+			return nil, nil
 		}
-		variants = append(variants, shown.Ledger)
+		variants, b = append(variants, shown.Ledger), r.bundle
 	}
-	return merged(variants)
+	if objects, agreed := merged(variants); agreed {
+		return objects, b
+	}
+	return nil, nil
 }
 
 // merged returns `objects`, with an unknown for each entry in which the variants differ. They must have the same keys.

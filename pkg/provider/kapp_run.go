@@ -20,7 +20,7 @@ import (
 
 // kappRun is what the carvel_kapp resources of one Terraform run share.
 type kappRun struct {
-	wants wants
+	wants *wants
 
 	mu sync.Mutex
 	// claims holds, for each app that has been planned, the salt of its resource's ledger.
@@ -32,7 +32,7 @@ type kappRun struct {
 }
 
 func newKappRun() *kappRun {
-	return &kappRun{claims: map[appKey]string{}, plans: map[appKey]*handover{}, lastDiffs: map[appKey]string{}}
+	return &kappRun{wants: newWants(), claims: map[appKey]string{}, plans: map[appKey]*handover{}, lastDiffs: map[appKey]string{}}
 }
 
 // claim refuses a second resource for one app. Terraform gives no address, but plans a resource twice only

@@ -23,6 +23,8 @@ type kappServer struct {
 type exchange struct {
 	// stored is the encoded ledger in private state, or nil.
 	stored []byte
+	// heirs go from the plan of a destroy to its apply.
+	heirs []heir
 	// warnings are a plan's.
 	warnings []*tfprotov5.Diagnostic
 	// overrides are planned values that the SDK has no way to set: a new id, and new timeouts.
@@ -47,10 +49,12 @@ func (e *exchange) warn(summary, detail string) {
 	e.warnings = append(e.warnings, &tfprotov5.Diagnostic{Severity: tfprotov5.DiagnosticSeverityWarning, Summary: summary, Detail: detail})
 }
 
-// privateState is the SDK's JSON object, with one key of ours. The SDK's own keys are not kept:
+// privateState is the SDK's JSON object, with keys of ours. The SDK's own keys are not kept:
 // it stores only timeouts there, and the resource reads those from its arguments.
 type privateState struct {
 	Ledger []byte `json:"carvel_ledger,omitempty"`
+	// Heirs is only ever in a plan.
+	Heirs []heir `json:"carvel_heirs,omitempty"`
 }
 
 func openExchange(ctx context.Context, private []byte) (context.Context, *exchange, error) {
@@ -60,11 +64,15 @@ func openExchange(ctx context.Context, private []byte) (context.Context, *exchan
 			return nil, nil, err
 		}
 	}
-	e := &exchange{stored: state.Ledger, overrides: map[string]cty.Value{}}
+	e := &exchange{stored: state.Ledger, heirs: state.Heirs, overrides: map[string]cty.Value{}}
 	return context.WithValue(ctx, exchangeKey{}, e), e, nil
 }
 
 func (e *exchange) private() ([]byte, error) { return json.Marshal(privateState{Ledger: e.stored}) }
+
+func (e *exchange) plannedPrivate() ([]byte, error) {
+	return json.Marshal(privateState{Ledger: e.stored, Heirs: e.heirs})
+}
 
 func (s kappServer) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
 	if req.TypeName != kappType {
@@ -100,8 +108,8 @@ func (s kappServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 	if err != nil {
 		return nil, err
 	}
-	resp.PlannedPrivate, resp.Diagnostics = req.PriorPrivate, append(resp.Diagnostics, e.warnings...)
-	if resp.PlannedState != nil {
+	resp.Diagnostics = append(resp.Diagnostics, e.warnings...)
+	if resp.PlannedPrivate, err = e.plannedPrivate(); err == nil && resp.PlannedState != nil {
 		resp.PlannedState, err = overridden(resp.PlannedState, e.overrides)
 	}
 	return resp, err

@@ -11,18 +11,18 @@ import (
 // NewServer returns the whole provider. Terraform starts it several times in a run, so nothing here
 // reads a file or opens a connection.
 func NewServer(version string) (tfprotov5.ProviderServer, error) {
+	p := newSDKProvider()
 	mux, err := tf5muxserver.NewMuxServer(context.Background(),
-		sdkServer,
+		func() tfprotov5.ProviderServer { return sdkServer(p) },
 		func() tfprotov5.ProviderServer { return frameworkServer(version) },
 	)
 	if err != nil {
 		return nil, err
 	}
-	return mux.ProviderServer(), nil
+	return destroyServer{ProviderServer: mux.ProviderServer(), provider: p, others: &activity{}}, nil
 }
 
-func sdkServer() tfprotov5.ProviderServer {
-	p := newSDKProvider()
+func sdkServer(p *schema.Provider) tfprotov5.ProviderServer {
 	resources := bulkServer{yttServer{kappServer{GRPCProviderServer: schema.NewGRPCProviderServer(p)}}}
 	return objectServer{ProviderServer: unknownsServer{ProviderServer: resources, provider: p}, provider: p}
 }

@@ -30,10 +30,10 @@ func TestExampleRefactoring(t *testing.T) {
 	before := objects()
 
 	for _, step := range []struct{ example, records string }{
-		{"rename", "store"}, {"namespace", ""}, {"rename", "store"}, {"split", "db store"}, {"merge", "db store"}, {"rename", "store"},
+		{"rename", "store"}, {"namespace", ""}, {"rename", "store"}, {"split", "db store"}, {"merge", "store"},
 	} {
 		a.Copy(exampleRoot+"/refactoring/"+step.example, ".")
-		a.Apply()
+		a.merge("carvel_kapp.shop")
 		assert.Equal(t, before, objects(), step.example)
 		assert.Equal(t, step.records, a.kubectl("get", "configmaps", "-l", object.IsAppLabel, "-o", "jsonpath={.items[*].metadata.name}"), step.example)
 	}
