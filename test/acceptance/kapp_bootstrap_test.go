@@ -296,6 +296,7 @@ func TestKappKeepsAnObjectWhoseNewVersionIsNotServed(t *testing.T) {
 func TestKappDeletesPodsBeforeWhatKubernetesHoldsForThem(t *testing.T) {
 	a := newApp(t, "{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: gpu}, spec: {devices: {}}}",
 		strings.Replace(deployment("web", "", ""), "containers:", "resourceClaims: [{name: gpu, resourceClaimName: gpu}], containers:", 1))
+	a.cluster.Needs(t, 34, "ResourceClaims")
 	a.configure(`timeouts { delete = "1m" }`)
 	a.Apply()
 	require.NotEmpty(t, a.get("resourceclaim/gpu").Finalizers())

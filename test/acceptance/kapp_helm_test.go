@@ -153,7 +153,7 @@ stringData:
 		return a.secretValue("seen", "release") + " " + a.secretValue("seen", "password") + " " + a.secretValue("seen", "itself")
 	}
 	assert.Contains(t, a.converge(), "the apply would deploy: also ConfigMap/found")
-	assert.Equal(t, "1 true 34 first-secret false", seen())
+	assert.Equal(t, fmt.Sprintf("1 true %d first-secret false", a.cluster.Minor(t)), seen())
 	assert.Contains(t, a.objects(), "Widget/one")
 
 	// A saved plan is applied by another process, and a cluster that has moved on must not make it inconsistent.
@@ -162,7 +162,7 @@ stringData:
 	a.kubectlApply(strings.ReplaceAll(crd("Gadget", "Namespaced"), "NS", "other.NS"))
 	a.kubectl("wait", "--for=condition=Established", "crd/gadgets.other."+group)
 	a.converge("saved")
-	assert.Equal(t, "2 false 34 second-secret true", seen())
+	assert.Equal(t, fmt.Sprintf("2 false %d second-secret true", a.cluster.Minor(t)), seen())
 	assert.NotNil(t, a.get("configmap/extra"))
 
 	a.release("", `set = { unused = 1 }`)

@@ -100,7 +100,7 @@ func TestKappAdoptsWithoutRestartingAPod(t *testing.T) {
 	before := a.uids("pods")
 	a.configure("adopt = true")
 	a.converge()
-	a.manifests(manifests("revisionHistoryLimit: 3,", "")...)
+	a.manifests(manifests("minReadySeconds: 1,", "")...)
 	a.converge()
 	assert.Equal(t, before, a.uids("pods"))
 	assert.NotEmpty(t, a.endpoints("web"))

@@ -59,7 +59,7 @@ func TestKappSaysInThePlanWhatTheClusterWillDo(t *testing.T) {
 	assert.Regexp(t, "DaemonSet/agent: its pods would be refused: .*violates PodSecurity", plan)
 	assert.Regexp(t, "Will be deleted and made anew.*ConfigMap/remade", plan)
 	assert.Regexp(t, "Will be left in place.*ConfigMap/kept, because it is marked to be kept", plan)
-	assert.Regexp(t, "Endpoints/old: v1 Endpoints is deprecated", plan)
+	assert.Equal(t, a.cluster.Minor(t) >= 33, strings.Contains(plan, "Endpoints/old: v1 Endpoints is deprecated"), plan)
 	assert.Contains(t, a.failApply(), "Nothing was changed")
 	assert.Empty(t, a.writesSince(start))
 

@@ -13,6 +13,7 @@ func TestKappReplacesNothingWithWhatCannotBeCreated(t *testing.T) {
 		return annotated(configMap("settings", data), "kapp.k14s.io/update-strategy: fallback-on-replace")
 	}
 	a := newApp(t, manifest("a: good"))
+	a.cluster.Needs(t, 30, "admission policies")
 	a.kubectlApply(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: NS}, spec: {
   matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [configmaps], resourceNames: [settings]}]},
   validations: [{expression: "object.data.a != 'bad'"}]}}`,

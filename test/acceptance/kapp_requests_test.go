@@ -37,9 +37,12 @@ func TestKappWritesWorkloadsOnceWithAChecksumThatKappAccepts(t *testing.T) {
 	}
 	a := newApp(t, manifests...)
 	a.converge()
-	assert.Empty(t, a.cluster.Requests(t, func(r cluster.Request) bool {
-		return r.Verb == "patch" && r.UserAgent == object.FieldManager && strings.Contains(r.Namespace+" "+r.Name, a.ns)
-	}))
+	// The defaults that are predicted are those of the pinned release. An older one may need a second write.
+	if a.cluster.Minor(t) >= 34 {
+		assert.Empty(t, a.cluster.Requests(t, func(r cluster.Request) bool {
+			return r.Verb == "patch" && r.UserAgent == object.FieldManager && strings.Contains(r.Namespace+" "+r.Name, a.ns)
+		}))
+	}
 	out, err := a.cluster.Run(t, "kapp", a.yaml(manifests...), "deploy", "-c", "-a", "app", "-n", a.ns, "-f", "-", "--diff-run", "--diff-exit-status")
 	require.ErrorContains(t, err, "no pending changes", out)
 }
