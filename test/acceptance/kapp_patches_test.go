@@ -28,8 +28,14 @@ func (a *app) dataOf(configMap string) map[string]any {
 func TestKappPatchesAndPutsBack(t *testing.T) {
 	const labels = "{apiVersion: v1, kind: Service, metadata: {name: web, annotations: {terraform.carvel.dev/patch: null, old: null}, labels: {tier: front}}}"
 	web := containerPatch(`env: [{name: B, value: ours}, {name: A, $patch: delete}], resources: {limits: {cpu: 0.5}}, livenessProbe: {tcpSocket: {port: 80}}`)
-	a := newApp(t, asPatch(configMap("settings", "a: ours, b: null, c: ours, d: ours")), web, labels)
-	a.kubectlApply(configMap("settings", "a: old, b: old, other: old"), annotated(service("web", ""), "old: x"),
+	const isDefault = "storageclass.kubernetes.io/is-default-class"
+	noted, a := asPatch(configMap("noted", "a: ours")), newApp(t)
+	class := "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: " + a.ns + ", annotations: {%s}}, %s}"
+	a.manifests(asPatch(configMap("settings", "a: ours, b: null, c: ours, d: ours")), web, labels, noted,
+		fmt.Sprintf(class, object.Patch+": '', "+isDefault+": null", ""))
+	// It is never the default, which other tests' claims would get.
+	a.kubectlApply(fmt.Sprintf(class, isDefault+": 'false'", "provisioner: example.com/none"), configMap("noted", "a: old"),
+		configMap("settings", "a: old, b: old, other: old"), annotated(service("web", ""), "old: x"),
 		deployment("web", "", "env: [{name: A, value: old}, {name: Z, value: old}],"))
 	before, serviceBefore := a.get("deployment/web"), a.get("service/web").Content()
 
@@ -37,6 +43,7 @@ func TestKappPatchesAndPutsBack(t *testing.T) {
 	assert.Equal(t, map[string]any{"a": "ours", "c": "ours", "d": "ours", "other": "old"}, a.dataOf("settings"))
 	assert.Empty(t, a.get("configmap/settings").Labels())
 	assert.NotContains(t, a.get("service/web").Annotations(), "old")
+	assert.NotContains(t, a.get("storageclass/"+a.ns).Annotations(), isDefault)
 	patched := a.get("deployment/web")
 	assert.Equal(t, "Z B", a.field("deployment/web", ".spec.template.spec.containers[0].env[*].name"))
 	assert.Equal(t, before.PodLabels(), patched.PodLabels())
@@ -47,14 +54,20 @@ func TestKappPatchesAndPutsBack(t *testing.T) {
 	a.kubectl("label", "deployment/web", "edited=yes")
 	a.kubectl("delete", "service/web")
 	a.kubectlApply(annotated(service("web", ""), "old: x"))
+	// An edit that also rewrites the note must not pass for the server's spelling of the patch.
+	note := strings.Replace(a.get("configmap/noted").Annotations().Text(object.Patched), `"stored":"ours"`, `"stored":"edited"`, 1)
+	a.kubectl("patch", "configmap/noted", "-p", fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}, "data": {"a": "edited"}}`, object.Patched, note))
 	plan := a.planText()
 	assert.Contains(t, plan, `"drifted: data.c" -> "r1"`)
+	assert.Contains(t, plan, `"ConfigMap/noted" = "not patched as in state"`)
 	assert.Contains(t, plan, `"Service/web" = "not patched as in state"`)
 	assert.NotContains(t, plan, "Deployment/web")
 
 	a.Write("main.tf", a.resource("app", "renamed", `files = ["app.yml"]`))
-	a.manifests(asPatch(configMap("settings", "b: null, c: ours, d: ours")), web)
+	a.manifests(asPatch(configMap("settings", "b: null, c: ours, d: ours")), web, noted)
 	a.converge()
+	assert.Equal(t, map[string]any{"a": "ours"}, a.dataOf("noted"))
+	assert.Equal(t, "false", a.get("storageclass/"+a.ns).Annotations().Text(isDefault))
 	assert.Equal(t, map[string]any{"a": "old", "c": "ours", "d": "ours", "other": "edited"}, a.dataOf("settings"))
 	assert.Equal(t, serviceBefore["metadata"], a.get("service/web").Content()["metadata"])
 
@@ -72,7 +85,7 @@ func TestKappPatchesOfSeveralApps(t *testing.T) {
 	patching := func(name, data string) string {
 		return a.resource(name, name, fmt.Sprintf("config_yaml = %q", asPatch(configMap("shared", data))))
 	}
-	a.manifests(containerPatch("args: [ours], env: [{name: A, value: ours}]"))
+	a.manifests(containerPatch("workingDir: /ours, env: [{name: A, value: ours}]"))
 	a.Write("others.tf", patching("one", "a: ours, one: x")+patching("two", "a: ours, two: x"))
 	a.converge()
 	assert.Equal(t, map[string]any{"a": "ours", "b": "owners", "one": "x", "two": "x"}, a.dataOf("shared"))
@@ -91,7 +104,7 @@ func TestKappPatchesOfSeveralApps(t *testing.T) {
 	a.Apply()
 	assert.Equal(t, map[string]any{"a": "ours", "b": "newer", "two": "x"}, a.dataOf("shared"))
 	a.Destroy()
-	assert.Equal(t, "newer", a.field("deployment/web", ".spec.template.spec.containers[0]['image','args','env']"))
+	assert.Equal(t, "newer", a.field("deployment/web", ".spec.template.spec.containers[0]['image','workingDir','env']"))
 	owner.converge()
 	assert.Equal(t, map[string]any{"a": "newer", "b": "newer"}, a.dataOf("shared"))
 }

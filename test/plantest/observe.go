@@ -19,8 +19,10 @@ func (c *Cluster) Snapshot(spec plan.Spec) *plan.Snapshot {
 		Cluster: c.ID, Catalog: c, AllApps: true,
 		Labelled: plan.Objects{}, Addressed: plan.Objects{}, CRDs: map[schema.GroupKind]object.Object{},
 	}
+	var records []object.Object
 	for _, live := range c.All() {
 		if live.Labels().Has(object.IsAppLabel) {
+			records = append(records, live.Object)
 			r, err := record.Parse(live.Object)
 			require.NoError(c.t, err)
 			s.Apps = append(s.Apps, r)
@@ -29,6 +31,7 @@ func (c *Cluster) Snapshot(spec plan.Spec) *plan.Snapshot {
 			s.CRDs[t.GroupKind()] = live.Object
 		}
 	}
+	s.Vouched = plan.VouchedBy(records)
 	findRecord(s, spec)
 	named := c.objects[object.ConfigMaps.Ref(spec.RecordNamespace(), spec.App.Name).ID()]
 	s.NameTaken = named.Object != nil && !named.Labels().Has(object.IsAppLabel)

@@ -140,7 +140,7 @@ func (r *run) repatch(ctx context.Context, st *step, edit func(patch.Target) (pa
 		r.report.Saw(next.Live)
 		if !next.Equal(found.Target) {
 			err = r.writing(ctx, func(ctx context.Context) (err error) {
-				next.Live, err = r.writePatched(ctx, st, found.Target, next)
+				next, err = r.writePatched(ctx, st, found.Target, next)
 				return err
 			})
 		}
@@ -152,7 +152,7 @@ func (r *run) repatch(ctx context.Context, st *step, edit func(patch.Target) (pa
 }
 
 // writePatched stores an object with its note. A dry run comes first, as the note has to say what the server stores.
-func (r *run) writePatched(ctx context.Context, st *step, before, next patch.Target) (object.Object, error) {
+func (r *run) writePatched(ctx context.Context, st *step, before, next patch.Target) (patch.Target, error) {
 	st.begin("patching")
 	if len(next.Note.Fields) > 0 {
 		options := r.writeOptions(st.Change)
@@ -162,14 +162,14 @@ func (r *run) writePatched(ctx context.Context, st *step, before, next patch.Tar
 		case err == nil:
 			next = next.Settle(answer)
 		case !cluster.Says(err, "does not support dry run"):
-			return nil, err
+			return next, err
 		}
 	}
 	body, secret := next.Noted(r.Hiding(before, next, rand.String(12)))
 	if secret != nil {
 		var err error
 		if secret, err = r.conn.Create(ctx, object.Secrets, secret, r.writeOptions(st.Change)); err != nil {
-			return nil, fmt.Errorf("keeping the values that the patch replaces in a Secret: %w", err)
+			return next, fmt.Errorf("keeping the values that the patch replaces in a Secret: %w", err)
 		}
 	}
 	stored, err := r.conn.Update(ctx, st.Ref.Type, body, r.writeOptions(st.Change))
@@ -180,7 +180,8 @@ func (r *run) writePatched(ctx context.Context, st *step, before, next patch.Tar
 	} else if !mayBeStored && secret != nil {
 		_, _ = r.conn.Delete(ctx, object.Secrets.Ref(secret.Namespace(), secret.Name()), cluster.DeleteOptions{UID: secret.UID()})
 	}
-	return stored, err
+	next.Live = stored
+	return next, err
 }
 
 // notePatch is note for a patch, and reports whether the write may have been carried out.

@@ -21,7 +21,7 @@ func (d *deployment) recording(ctx context.Context, work func(context.Context) e
 	hadHistory, history := r.Stored() || d.Prior != nil, historyOf(r)
 	// The record must say where to look before an object is put there. If it does already, nothing waits for it.
 	urgent := r.Cover(d.Refs(slices.Concat(d.Upserts, d.Removals)), true) || !r.Stored() || d.New || d.Relabels()
-	urgent = r.AddPatches(d.PatchRefs(d.Upserts)) || urgent
+	urgent = r.AddPatches(d.Patches(d.Upserts)) || urgent
 	r.Begin(plan.Summary(changesOf(d.steps)), keep > 0)
 	begin := sync.OnceValue(func() error { return d.store(ctx, r) })
 	if urgent {
@@ -51,7 +51,7 @@ func (d *deployment) finish(ctx context.Context, r *record.Record, failure error
 		}
 	}
 	if failure == nil {
-		r.Pending, r.Owner, r.Patches = false, d.Owner(), d.PatchRefs(changesOf(d.upserts))
+		r.Pending, r.Owner, r.Patches, r.PatchedFields = false, d.Owner(), nil, nil
 		r.Cover(d.Refs(changesOf(d.upserts)), d.Options.NoPrune)
 	} else {
 		// Ctrl-C must return promptly. If this write is lost, the change stays begun, which reads as failed too.
@@ -59,6 +59,7 @@ func (d *deployment) finish(ctx context.Context, r *record.Record, failure error
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 	}
+	r.AddPatches(d.Patches(changesOf(d.upserts)))
 	if failure == nil && d.Moves {
 		return d.move(ctx, r)
 	}

@@ -81,6 +81,10 @@ func (r *run) lookAgain(ctx context.Context, st *step) error {
 		return err
 	}
 	r.report.Saw(live)
+	// Another app may have patched it meanwhile.
+	if st.Vouched, err = r.cluster.Vouched(ctx, live); err != nil {
+		return err
+	}
 	st.Change, err = r.Reconsider(ctx, st.Change, live)
 	return err
 }

@@ -2,7 +2,11 @@ package merge
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Parts of the patterns that match a place's shape.
@@ -26,6 +30,7 @@ var (
 	)
 	// These grant access only by what they hold.
 	variablesAndProbes = anyOf(container + `\.(env\[\]|\w+Probe)$`)
+	images             = anyOf(`\.(containers|initContainers)\[\]\.image$`)
 )
 
 // grantsAccess reports whether the live value lets code run, or someone reach what they could not before.
@@ -34,4 +39,44 @@ func (p place) grantsAccess() bool {
 	fields := p.live.fields()
 	readsSecretOrRuns := fields.Get("valueFrom", "secretKeyRef") != nil || fields.Has("exec")
 	return grants.MatchString(p.shape) || readsSecretOrRuns && variablesAndProbes.MatchString(p.shape)
+}
+
+// IsGuarded reports whether the value that an object has at a path grants access, picks an image or steers a
+// deploy, or holds or is part of one that does.
+func IsGuarded(obj object.Object, path fieldpath.Path) bool {
+	shape := obj.GroupKind().String() + ":"
+	for depth, step := range path {
+		key, _ := step.AsKey()
+		if step == fieldpath.Key(key) {
+			shape += "." + key
+		} else {
+			shape += "[]"
+		}
+		isGuarded := func(value any) bool {
+			p := place{shape: shape, key: key, live: filled(value)}
+			if depth == len(path)-1 {
+				return p.holdsGuarded()
+			}
+			// A container's fields are weighed one by one.
+			return p.grantsAccess() && !containers.MatchString(shape)
+		}
+		if slices.ContainsFunc(path[:depth+1].Get(map[string]any(obj)), isGuarded) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p place) holdsGuarded() bool {
+	if p.grantsAccess() || images.MatchString(p.shape) || isBookkeeping(p.key) {
+		return true
+	}
+	for key := range p.live.fields() {
+		if p.field(key).holdsGuarded() {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.live.list(), func(element any) bool {
+		return place{shape: p.shape + "[]", live: filled(element)}.holdsGuarded()
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/patch"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
@@ -50,7 +51,41 @@ func (o *observation) readPatched(ctx context.Context) error {
 	for _, patched := range found {
 		o.snapshot.Patched[patched.Ref.ID()] = patched
 	}
+	if err != nil || o.detail == cluster.MetadataOnly {
+		return err
+	}
+	var own []object.Object
+	for _, objects := range []plan.Objects{o.snapshot.Labelled, o.snapshot.Addressed} {
+		for id, live := range objects {
+			if _, isPatch := known[id]; !isPatch {
+				own = append(own, live.Object)
+			}
+		}
+	}
+	o.snapshot.Vouched, err = o.Vouched(ctx, own...)
 	return err
+}
+
+// Vouched reads the records of the apps that the objects' notes name. One that the user may not read vouches for nothing.
+func (c *Cluster) Vouched(ctx context.Context, objects ...object.Object) (plan.Vouched, error) {
+	refs := map[object.Ref]bool{}
+	for _, live := range objects {
+		for _, claim := range patch.Claims(live, patch.Claimant{}) {
+			if app, err := record.ParseID(claim.App); err == nil && app.HasRecord() {
+				for _, name := range record.Names(app.Name) {
+					refs[object.ConfigMaps.Ref(app.Namespace, name)] = true
+				}
+			}
+		}
+	}
+	stored, err := parallel.Collect(ctx, slices.Collect(maps.Keys(refs)), func(ctx context.Context, ref object.Ref) ([]object.Object, error) {
+		found, err := c.Conn.Get(ctx, ref, cluster.Whole)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return nil, fmt.Errorf("reading %s, the record of an app that patches this one: %w", ref, err)
+		}
+		return []object.Object{found}, nil
+	})
+	return plan.VouchedBy(stored), err
 }
 
 // recordedPatches finds the types that were not served yet when the record was written.

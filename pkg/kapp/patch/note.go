@@ -9,7 +9,6 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -61,6 +60,11 @@ type Holder struct {
 }
 
 func (f Field) isHeld() bool { return f.Kind == Value || f.Kind == Member }
+
+// isElementFor reports whether this is an element that was made to hold another field.
+func (f Field) isElementFor(other Field) bool {
+	return f.Kind == Made && f.Path.isElement() && other.Path.within(f.Path)
+}
 
 // in returns what counts of the field in an object.
 func (f Field) in(obj map[string]any) any {
@@ -167,28 +171,4 @@ func newSecret(owner object.Object, hiding Hiding) object.Object {
 			"ownerReferences": []any{map[string]any{"apiVersion": owner.APIVersion(), "kind": owner.Kind(), "name": owner.Name(), "uid": owner.UID()}},
 		},
 	}
-}
-
-// OfOthers returns what the owner of an object has to leave as it is: the note, and what other apps patch.
-func OfOthers(live object.Object, owner Claimant) []fieldpath.Path {
-	note, _ := Read(live)
-	if len(note.Fields) == 0 {
-		return nil
-	}
-	paths := []fieldpath.Path{{fieldpath.Key("metadata"), fieldpath.Key("annotations"), fieldpath.Key(object.Patched)}}
-	for _, f := range note.Fields {
-		if len(owner.others(f)) == 0 {
-			continue
-		}
-		// A field cannot be kept without the element that was made for it.
-		for _, made := range note.Fields {
-			if made.Kind == Made && made.Path.isElement() && f.Path.within(made.Path) {
-				paths = append(paths, made.Path.Fields())
-			}
-		}
-		if f.Kind == Value {
-			paths = append(paths, f.Path.Fields())
-		}
-	}
-	return paths
 }

@@ -63,11 +63,11 @@ func (t Target) Equal(other Target) bool {
 	return equal(t.root(), other.root()) && slices.EqualFunc(t.Note.Fields, other.Note.Fields, func(a, b Field) bool { return encode(a) == encode(b) })
 }
 
-// Held returns what an app patches, as Wanted gave it.
+// Held returns what an app patches, and what the server made of it.
 func (t Target) Held(c Claimant) (held []Field) {
 	for _, f := range t.Note.Fields {
 		if c.holds(f) {
-			held = append(held, Field{Path: f.Path, Kind: f.Kind, Wanted: f.Wanted})
+			held = append(held, Field{Path: f.Path, Kind: f.Kind, Wanted: f.Wanted, Stored: f.Stored})
 		}
 	}
 	return held
@@ -96,6 +96,21 @@ func (t Target) Apply(c Claimant, wanted []Field) (Target, error) {
 		if err := t.take(c, want); err != nil {
 			return t, err
 		}
+	}
+	return t, nil
+}
+
+// Reassert sets the app's fields anew, for a note that may be wrong about what the server made of them.
+func (t Target) Reassert(c Claimant) (Target, error) {
+	t = t.copy()
+	for i, f := range t.Note.Fields {
+		if !c.holds(f) {
+			continue
+		}
+		if err := t.set(f); err != nil {
+			return t, err
+		}
+		t.Note.Fields[i].Stored = clone(f.in(t.Live))
 	}
 	return t, nil
 }
@@ -205,7 +220,7 @@ func (t *Target) noteEdit(f Field) {
 		return
 	}
 	for i, made := range t.Note.Fields {
-		if made.Kind == Made && made.Path.isElement() && f.Path.within(made.Path) {
+		if made.isElementFor(f) {
 			t.Note.Fields[i].Claimed = true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/patch"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -222,8 +223,8 @@ func TestTwoApps(t *testing.T) {
 		assert.Equal(t, before.Live, takeOff(t, put(t, first, heir, configMap+"data: {a: other}"), heir).Live, name)
 	}
 
-	assert.Equal(t, `metadata.annotations["terraform.carvel.dev/patched"], data.a`, preview.ListPaths(patch.OfOthers(first.Live, two)))
-	assert.Len(t, patch.OfOthers(first.Live, one), 1)
+	assert.Equal(t, []patch.Claim{{App: one.App, Path: fieldpath.Path{fieldpath.Key("data"), fieldpath.Key("a")}, Whole: true}}, patch.Claims(first.Live, two))
+	assert.Empty(t, patch.Claims(first.Live, one))
 	assert.Equal(t, parse(t, configMap+"data: {a: new}"), stored(t, first.Forget(one)).Live)
 }
 

@@ -52,9 +52,13 @@ type Change struct {
 	Event bundle.Event
 	// Unserved means that the cluster does not serve the kind yet.
 	Unserved bool
+	// Vouched adds to the snapshot's, for an object that was read again.
+	Vouched Vouched
 
 	// extra is what state is to remember of an object that stays without an entry.
 	extra ledger.Extra
+	// patched holds a record.FieldDigest for each field of a patch.
+	patched []string
 }
 
 // Subject is the fullest form of the object that there is.

@@ -30,7 +30,7 @@ func (cs *ChangeSet) Diff(ctx context.Context) ([]textdiff.Change, error) {
 				after = c.Item.Manifest
 			}
 			change := textdiff.Change{Op: "update", Before: asDeployed(c.Live, drifted), After: after.Content().Copy()}
-			for _, path := range cs.leftToOthers(c.Item.Ignored, c.Live) {
+			for _, path := range cs.ignored(c) {
 				path.CopyFrom(change.After, change.Before)
 			}
 			changes = append(changes, change)

@@ -41,7 +41,7 @@ func (a *app) drift(ctx context.Context, entry *ledger.Entry, live object.Object
 	subject.Map("metadata")["managedFields"] = live.Get("metadata", "managedFields")
 	target, err := merge.Target(merge.Input{
 		Manifest: manifest, Live: subject, Previous: manifest, Observed: observed, Rebase: a.Rules.Rebase(ctx),
-		Ignored: a.leftToOthers(entry.IgnoredPaths(), live), Guest: entry.Role == ledger.Guest,
+		Ignored: slices.Concat(entry.IgnoredPaths(), a.leftToOthers(Change{Manifest: manifest, Live: live})), Guest: entry.Role == ledger.Guest,
 	})
 	if err != nil {
 		// A rule that needs a real value where there is only a hash cannot excuse a change.

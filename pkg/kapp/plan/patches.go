@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"errors"
 	"slices"
 
@@ -32,32 +31,6 @@ func (a *app) claimant() patch.Claimant {
 		c.Givers = append(c.Givers, giver.String())
 	}
 	return c
-}
-
-// leftToOthers adds the fields that other apps patch to those that an object's owner ignores. Each app would
-// otherwise undo the other for ever.
-func (a *app) leftToOthers(ignored []fieldpath.Path, live object.Object) []fieldpath.Path {
-	if !live.Annotations().Has(object.Patched) {
-		return ignored
-	}
-	return slices.Concat(ignored, patch.OfOthers(live, a.claimant()))
-}
-
-// warnOfPatches names the values of changed manifests that are not written, as other apps patch those fields.
-func (cs *ChangeSet) warnOfPatches(context.Context) error {
-	for _, c := range cs.Upserts {
-		if c.Op != Update || c.IsPatch() || c.sameRevision() {
-			continue
-		}
-		overridden := slices.DeleteFunc(cs.leftToOthers(nil, c.Live), func(path fieldpath.Path) bool {
-			wanted := path.Get(map[string]any(c.Manifest.Content()))
-			return len(wanted) == 0 || len(fieldpath.Changed(wanted, path.Get(map[string]any(c.Live)))) == 0
-		})
-		if len(overridden) > 0 {
-			cs.warn("Fields that other apps patch keep their patched values", "%s: %s", c.Key, preview.ListPaths(cs.Secrets.Shorten(c.Live, overridden)))
-		}
-	}
-	return nil
 }
 
 // IsPatch reports whether a change puts a patch on, or takes one off.
@@ -104,11 +77,20 @@ func (cs *ChangeSet) Patch(c Change, target patch.Target) (patch.Target, error) 
 		return target, refusef("%v", err)
 	}
 	next, err := cs.applyPatch(target, wanted)
-	if err == nil && cs.Disowns(next.Live) {
+	if err != nil {
+		return next, err
+	}
+	// Only state can show that no one has rewritten the note together with a field.
+	if c.Before == nil || c.Before.Applied != cs.digestOf(target) {
+		if next, err = next.Reassert(cs.claimant()); err != nil {
+			return target, refusef("%v", err)
+		}
+	}
+	if cs.Disowns(next.Live) {
 		delete(next.Live.Labels(), cs.LabelOn(next.Live).Key)
 		next.Live.Ensure("metadata", "annotations")[object.LeftBy] = cs.App.String()
 	}
-	return next, err
+	return next, nil
 }
 
 // Disowns reports whether patching an object takes it out of the app, which would otherwise still delete it.
@@ -141,7 +123,10 @@ func (cs *ChangeSet) patchedBody(c Change) (object.Object, error) {
 
 // PatchedTo returns a change as it stands once its object is as given.
 func (cs *ChangeSet) PatchedTo(c Change, stored patch.Target) Change {
-	c.Live, c.Entry.Applied = stored.Live, cs.digestOf(stored)
+	c.Live, c.Entry.Applied, c.patched = stored.Live, cs.digestOf(stored), nil
+	for _, f := range stored.Held(cs.claimant()) {
+		c.patched = append(c.patched, record.FieldDigest(c.Ref.ID(), f.Path.Fields()))
+	}
 	return c
 }
 
@@ -203,15 +188,23 @@ func (cs *ChangeSet) Supersedes(unpatch Change) bool {
 	})
 }
 
-// PatchRefs returns where the app has patches once the deploy has succeeded, given how the upserts stand.
-func (cs *ChangeSet) PatchRefs(upserts []Change) []object.Ref {
-	refs := patchesAmong(upserts)
+// Patches returns the objects and fields that the app patches once the deploy has succeeded, given how the upserts stand.
+func (cs *ChangeSet) Patches(upserts []Change) (refs []object.Ref, fields []string) {
+	refs = patchesAmong(upserts)
+	passedOver := false
 	for _, live := range cs.patchedBeyond(refs) {
 		if !cs.prunable(live.Object) {
-			refs = append(refs, live.Ref)
+			refs, passedOver = append(refs, live.Ref), true
 		}
 	}
-	return refs
+	for _, c := range upserts {
+		fields, passedOver = append(fields, c.patched...), passedOver || c.patched != nil && c.Op == Skip
+	}
+	if found := cs.snapshot.Record; passedOver && found != nil {
+		// A patch that kapp's flags leave as it is keeps the fields that it had.
+		fields = append(fields, found.PatchedFields...)
+	}
+	return refs, fields
 }
 
 // patchDiffs shows only the patches, as the rest of those objects is not the app's to print.

@@ -29,6 +29,8 @@ type Snapshot struct {
 	Addressed Objects
 	// Patched holds the objects that the record, state or the manifests have a patch for.
 	Patched map[object.ID]Patched
+	// Vouched is from the records of the apps that patch this one's objects.
+	Vouched Vouched
 	// CRDs holds the definitions of the custom kinds about which there is a question.
 	CRDs map[schema.GroupKind]object.Object
 	// Apps holds the records of all apps, if an object is another's or this app is being taken over. AllApps says that none was hidden.

@@ -11,7 +11,7 @@ import (
 
 // target returns what an update of a change's object writes.
 func (cs *ChangeSet) target(ctx context.Context, c Change) (object.Object, error) {
-	in := merge.Input{Manifest: c.Manifest, Live: c.Live, Observed: cs.baseline(c), Rebase: cs.Rules.Rebase(ctx), Ignored: cs.leftToOthers(c.Item.Ignored, c.Live)}
+	in := merge.Input{Manifest: c.Manifest, Live: c.Live, Observed: cs.baseline(c), Rebase: cs.Rules.Rebase(ctx), Ignored: cs.ignored(c)}
 	if in.Guest = c.Entry.Role == ledger.Guest; in.Guest {
 		in.Manifest, _ = c.Item.Placed(c.Ref.Namespaced)
 	}

@@ -64,15 +64,17 @@ func rank(path fieldpath.Path) int {
 	return 1
 }
 
+// MostPaths is how many paths ListPaths names.
+const MostPaths = 12
+
 // ListPaths names paths on one line.
 func ListPaths(paths []fieldpath.Path) string {
-	const most = 12
-	texts := make([]string, 0, most+1)
-	for _, path := range paths[:min(len(paths), most)] {
+	texts := make([]string, 0, MostPaths+1)
+	for _, path := range paths[:min(len(paths), MostPaths)] {
 		texts = append(texts, path.String())
 	}
-	if len(paths) > most {
-		texts = append(texts, fmt.Sprintf("and %d more", len(paths)-most))
+	if len(paths) > MostPaths {
+		texts = append(texts, fmt.Sprintf("and %d more", len(paths)-MostPaths))
 	}
 	return strings.Join(texts, ", ")
 }

@@ -43,6 +43,8 @@ type Record struct {
 	Late []schema.GroupKind
 	// Patches are the objects that the app may have patched.
 	Patches []object.Ref
+	// PatchedFields holds a FieldDigest for each field that it may have patched in them.
+	PatchedFields []string
 
 	// labels are added to those that the ConfigMap has.
 	labels map[string]string
@@ -91,7 +93,7 @@ func Parse(stored object.Object) (*Record, error) {
 	annotations := stored.Annotations()
 	r := &Record{
 		App: strings.TrimSuffix(stored.Name(), ctlapp.AppSuffix), Ref: object.ConfigMaps.Ref(stored.Namespace(), stored.Name()),
-		UID: stored.UID(), Meta: meta, stored: stored, Patches: readPatches(annotations),
+		UID: stored.UID(), Meta: meta, stored: stored, Patches: readPatches(annotations), PatchedFields: strings.Fields(annotations.Text(patchedFieldsKey)),
 		Owner: annotations.Text(ownerKey), Pending: annotations.Has(pendingKey), SealKey: annotations.Text(sealKey),
 	}
 	for kind := range strings.FieldsSeq(annotations.Text(lateKey)) {

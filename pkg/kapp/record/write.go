@@ -134,6 +134,7 @@ func (r *Record) ConfigMap() object.Object {
 		late = append(late, kind.String())
 	}
 	values := map[string]string{ownerKey: r.Owner, sealKey: r.SealKey, lateKey: strings.Join(late, " "), pendingKey: "", patchesKey: r.patchesText()}
+	values[patchedFieldsKey] = strings.Join(r.PatchedFields, " ")
 	if r.Pending {
 		values[pendingKey] = "true"
 	}

@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/patch"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+)
+
+// An object's owner leaves alone what other apps patch, as each would otherwise undo the other for ever. An edit must
+// not pass for a patch, so the note on the object counts only as far as the patching app's record bears it out.
+
+// Vouched holds the fields that other apps' records say they patch, each as its record.FieldDigest.
+type Vouched map[string]bool
+
+// VouchedBy reads those of the ConfigMaps that are records.
+func VouchedBy(configMaps []object.Object) Vouched {
+	vouched := Vouched{}
+	for _, stored := range configMaps {
+		if r, err := record.Parse(stored); err == nil && stored.Labels().Has(object.IsAppLabel) {
+			for _, digest := range r.PatchedFields {
+				vouched[digest] = true
+			}
+		}
+	}
+	return vouched
+}
+
+var notePath = fieldpath.Path{fieldpath.Key("metadata"), fieldpath.Key("annotations"), fieldpath.Key(object.Patched)}
+
+// leftToOthers returns the note of a change's object, and the fields that it rightly claims.
+func (a *app) leftToOthers(c Change) (paths []fieldpath.Path) {
+	if note, _ := patch.Read(c.Live); len(note.Fields) > 0 {
+		paths = append(paths, notePath)
+	}
+	for _, claim := range patch.Claims(c.Live, a.claimant()) {
+		if digest := record.FieldDigest(c.Live.ID(), claim.Path); !a.snapshot.Vouched[digest] && !c.Vouched[digest] {
+			continue
+		}
+		for _, element := range claim.Elements {
+			if len(element.Get(map[string]any(c.Manifest))) == 0 {
+				paths = append(paths, element)
+			}
+		}
+		if claim.Whole {
+			paths = append(paths, claim.Path)
+		}
+	}
+	// Anyone who can write a ConfigMap can make a record, so only the owner's ignore_fields gives these away.
+	return slices.DeleteFunc(paths, func(path fieldpath.Path) bool {
+		return merge.IsGuarded(c.Live, path) || merge.IsGuarded(c.Manifest, path)
+	})
+}
+
+// ignored returns the fields that an update takes from the live object.
+func (cs *ChangeSet) ignored(c Change) []fieldpath.Path {
+	return slices.Concat(c.Item.Ignored, cs.leftToOthers(c))
+}
+
+// warnOfPatches names the patches that an update undoes, and the values of a changed manifest that a patch holds off.
+func (cs *ChangeSet) warnOfPatches(ctx context.Context) error {
+	for _, c := range cs.Upserts {
+		if c.Op != Update || c.IsPatch() || !c.Live.Annotations().Has(object.Patched) {
+			continue
+		}
+		target, err := cs.target(ctx, c)
+		if err != nil {
+			return &ObjectError{Change: c, Err: err}
+		}
+		var undone, overridden []fieldpath.Path
+		for _, claim := range patch.Claims(c.Live, cs.claimant()) {
+			inManifest := len(claim.Path.Get(map[string]any(c.Manifest.Content()))) > 0
+			switch {
+			case claim.Whole && differAt(claim.Path, target, c.Live), !claim.Whole && len(claim.Path.Get(map[string]any(target))) == 0:
+				undone = append(undone, claim.Path)
+			case claim.Whole && inManifest && !c.sameRevision() && differAt(claim.Path, c.Manifest, c.Live):
+				overridden = append(overridden, claim.Path)
+			}
+		}
+		cs.warnOfFields("Patches will be undone; to let one stand, name its field in ignore_fields", c, undone)
+		cs.warnOfFields("Fields that other apps patch keep their patched values", c, overridden)
+	}
+	return nil
+}
+
+func differAt(path fieldpath.Path, a, b object.Object) bool {
+	return len(fieldpath.Changed(path.Get(map[string]any(a.Content())), path.Get(map[string]any(b.Content())))) > 0
+}
+
+// warnOfFields names every one of the paths, where a plan's entry has room for a few.
+func (cs *ChangeSet) warnOfFields(summary string, c Change, paths []fieldpath.Path) {
+	for few := range slices.Chunk(cs.Secrets.Shorten(c.Live, paths), preview.MostPaths) {
+		cs.warn(summary, "%s: %s", c.Key, preview.ListPaths(few))
+	}
+}
