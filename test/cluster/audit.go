@@ -5,9 +5,11 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -46,23 +48,47 @@ type auditEvent struct {
 	ResponseStatus           struct{ Code int }
 }
 
+// auditReader keeps what it has parsed, as the log of a shared cluster grows long and is asked for often.
+type auditReader struct {
+	mu       sync.Mutex
+	offset   int64
+	requests []Request
+}
+
 // AuditLog returns every request so far but the control plane's own, in order
 // of arrival. It needs Options.Audit.
 func (c *Cluster) AuditLog() ([]Request, error) {
-	log, err := os.ReadFile(c.path(auditLogName))
-	if err != nil {
+	c.audit.mu.Lock()
+	defer c.audit.mu.Unlock()
+	if err := c.audit.catchUp(c.path(auditLogName)); err != nil {
 		return nil, fmt.Errorf("reading the audit log: %w", err)
 	}
-	var requests []Request
+	return slices.Clone(c.audit.requests), nil
+}
+
+func (a *auditReader) catchUp(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := file.Seek(a.offset, io.SeekStart); err != nil {
+		return err
+	}
+	log, err := io.ReadAll(file)
+	if err != nil {
+		return err
+	}
 	for line := range bytes.Lines(log) {
 		if !bytes.HasSuffix(line, []byte("\n")) {
 			break // The server is still writing it.
 		}
 		var event auditEvent
 		if err := json.Unmarshal(line, &event); err != nil {
-			return nil, fmt.Errorf("reading the audit log: %w", err)
+			return err
 		}
-		requests = append(requests, Request{
+		a.offset += int64(len(line))
+		a.requests = append(a.requests, Request{
 			Time:        event.RequestReceivedTimestamp,
 			Verb:        event.Verb,
 			URI:         event.RequestURI,
@@ -76,6 +102,6 @@ func (c *Cluster) AuditLog() ([]Request, error) {
 			Code:        event.ResponseStatus.Code,
 		})
 	}
-	slices.SortStableFunc(requests, func(a, b Request) int { return a.Time.Compare(b.Time) })
-	return requests, nil
+	slices.SortStableFunc(a.requests, func(x, y Request) int { return x.Time.Compare(y.Time) })
+	return nil
 }

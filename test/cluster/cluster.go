@@ -43,6 +43,7 @@ type Cluster struct {
 	Client kubernetes.Interface
 
 	dir         string
+	audit       auditReader
 	credentials *credentials
 	cloud       kubernetes.Interface // The controllers in this process, kept out of the audit log.
 	processes   []*process

@@ -58,7 +58,7 @@ var providerMirror = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	atExit(func() error { return os.RemoveAll(dir) })
-	return dir, checkout.MirrorProvider(context.Background(), dir)
+	return dir, checkout.MirrorLauncher(context.Background(), dir)
 })
 
 // NewWorkspace returns a workspace that knows no cluster. Its only file is
@@ -68,7 +68,9 @@ func NewWorkspace(t testing.TB, cli CLI) *Workspace {
 	t.Helper()
 	w := &Workspace{Dir: t.TempDir(), t: t, cli: cli}
 	w.install()
-	w.env = append(w.env, FailOnRace(t))
+	// The keys and handshakes of TLS between Terraform and a race-built provider cost a third of a small
+	// command. The test of the Crossplane example's pod keeps them.
+	w.env = append(w.env, FailOnRace(t), "TF_DISABLE_PLUGIN_TLS=1")
 	w.Write("versions.tf", versionsFile)
 	return w
 }
