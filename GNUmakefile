@@ -58,12 +58,13 @@ demo: $(CLUSTER_TOOLS) ## Deploy, change and destroy the guestbook on a throwawa
 	@$(MAKE) --no-print-directory install PLUGIN_DIR="$(TOOLS)/demo"
 	$(WITH_TOOLS) go run ./test/cluster/cmd/cluster examples/guestbook/demo.sh $(CLI) "$(TOOLS)/demo"
 
-# Go's test cache cannot see the provider binary change, hence -count. Acceptance
-# tests mostly wait, so more of them run at once than there are processors.
+# Go's test cache cannot see the provider binary change, hence -count. Acceptance tests often
+# wait, and a race-built test sleeps as it ends, so more of both run at once than there are
+# processors. Vetting is left to lint.
 test: need-go need-cc tools peers ## Run unit and acceptance tests, and the provider that they drive, under the race detector
 	CGO_ENABLED=1 go build -race $(LINK_FLAGS) -o "$(RACE_PROVIDER)" .
 	CGO_ENABLED=1 TF_ACC=1 TF_ACC_TERRAFORM_PATH="$(TOOLS)/conda/bin/terraform" CARVEL_PROVIDER="$(RACE_PROVIDER)" \
-		go test -race -count=1 -parallel=6 -timeout=30m $(TESTFLAGS) $(PACKAGES)
+		go test -race -vet=off -count=1 -p=3 -parallel=8 -timeout=30m $(TESTFLAGS) $(PACKAGES)
 	$(if $(TESTFLAGS),,go test -count=1 ./pkg/kapp/plan -run TestModel -model.sequences=2000)
 
 lint: need-go $(CONDA) ## Run go vet and the linters, and check formatting

@@ -33,14 +33,20 @@ func corpusSet(t *testing.T, name string) string {
 }
 
 func TestKappHasAnEmptySecondPlanForPublishedAddOns(t *testing.T) {
+	convergeAddOns(t, "guestbook", "microservices-demo", "metrics-server", "crossplane", "crossplane-provider-terraform", "ingress-nginx", "cert-manager")
+}
+
+// It takes as long as all the others together, and after them it would keep the suite waiting.
+func TestKappHasAnEmptySecondPlanForKubePrometheus(t *testing.T) {
+	convergeAddOns(t, "kube-prometheus")
+}
+
+func convergeAddOns(t *testing.T, names ...string) {
 	t.Parallel()
 	harness.Corpus(t)
 	c := harness.PrivateCluster(t)
 	// One at a time: they install webhooks that nothing serves.
-	for _, name := range []string{
-		"guestbook", "microservices-demo", "metrics-server", "crossplane", "crossplane-provider-terraform",
-		"ingress-nginx", "cert-manager", "kube-prometheus",
-	} {
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			a := newAppOn(t, c, harness.Terraform)
 			yaml := corpusSet(t, name)

@@ -35,7 +35,7 @@ func MirrorLauncher(ctx context.Context, dir string) error {
 	script := "#!/bin/sh\nexec '" + strings.ReplaceAll(binary, "'", `'\''`) + "'\n"
 	// A process that is forked while the script is open for writing would make it "busy".
 	syscall.ForkLock.RLock()
-	err = os.WriteFile(launcher, []byte(script), 0o700) //nolint:gosec // It is a program.
+	err = os.WriteFile(launcher, []byte(script), 0o700)
 	syscall.ForkLock.RUnlock()
 	if err != nil {
 		return err
