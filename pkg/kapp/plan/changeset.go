@@ -38,7 +38,7 @@ type Change struct {
 	Live object.Object
 	// Reason says why an object that has left the app is left in place, if the user did not ask for that.
 	Reason string
-	// Stage orders removals beyond kapp's rules. Stage 0 is outside that order.
+	// Stage orders upserts, or removals, beyond kapp's rules. Stage 0 is outside that order.
 	Stage int
 
 	// The rest is unset for a removal.

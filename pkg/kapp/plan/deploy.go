@@ -51,6 +51,7 @@ func (cs *ChangeSet) decideAll(ctx context.Context) error {
 			return &ObjectError{Change: cs.Upserts[i], Err: err}
 		}
 	}
+	cs.stageCRDs()
 	cs.prune()
 	if err := cs.mayContinue(); err != nil || len(refusals) == 0 {
 		return err
