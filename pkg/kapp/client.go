@@ -55,6 +55,8 @@ type Request struct {
 	Sensitive []string
 	// MadeUp holds those that the diff may not show either. Mask rules name only the fields that still have them.
 	MadeUp []string
+	// Refreshed, if set, spares a Check reading again what the same run's refresh has read.
+	Refreshed *observe.Reading
 	// Diff, if set, asks for Report.Diff.
 	Diff *textdiff.Options
 }
@@ -66,6 +68,8 @@ type Result struct {
 	Objects map[string]string
 	// Ledger is nil unless it has changed.
 	Ledger *ledger.Ledger
+	// Reading is a refresh's.
+	Reading *observe.Reading
 }
 
 // operate runs one verb on one app.
@@ -90,15 +94,15 @@ func (c *Client) env(r *reporter) apply.Env {
 // Refresh compares an app in the cluster with what was last deployed. It writes nothing.
 func (c *Client) Refresh(ctx context.Context, req Request) (result Result, _ Report, _ error) {
 	report, err := c.operate(ctx, req, func(r *reporter, spec plan.Spec) error {
-		snapshot, err := c.cluster.Refresh(ctx, spec)
+		reading, err := c.cluster.Refresh(ctx, spec)
 		if err != nil {
 			return err
 		}
-		r.observed(snapshot)
-		status, err := plan.Refresh(ctx, spec, snapshot)
+		r.observed(reading.Snapshot())
+		status, err := plan.Refresh(ctx, spec, reading.Snapshot())
 		if status != nil {
 			r.planned(status.Secrets, status.Warnings)
-			result = Result{Gone: status.Gone, Objects: status.Objects, Ledger: status.Ledger}
+			result = Result{Gone: status.Gone, Objects: status.Objects, Ledger: status.Ledger, Reading: reading}
 		}
 		return err
 	})
@@ -162,7 +166,7 @@ func (c *Client) rollBack(r *reporter, cs *plan.ChangeSet, journal *apply.Journa
 }
 
 func (c *Client) planDeploy(ctx context.Context, r *reporter, spec plan.Spec, forPlan bool) (*plan.ChangeSet, error) {
-	snapshot, err := c.cluster.Deploy(ctx, spec)
+	snapshot, err := c.cluster.Deploy(ctx, spec, r.req.Refreshed)
 	if err != nil {
 		return nil, err
 	}

@@ -27,10 +27,11 @@ type Inspection struct {
 func (c *Client) Inspect(ctx context.Context, app record.App) (Inspection, error) {
 	result := Inspection{Addresses: map[string]string{}, Statuses: map[string]string{}}
 	_, err := c.operate(ctx, Request{Spec: plan.Spec{App: app}}, func(r *reporter, spec plan.Spec) error {
-		snapshot, err := c.cluster.Refresh(ctx, spec)
+		reading, err := c.cluster.Refresh(ctx, spec)
 		if err != nil {
 			return err
 		}
+		snapshot := reading.Snapshot()
 		if app.HasRecord() && snapshot.Record == nil {
 			return fmt.Errorf("there is no app %s in the cluster at %s", app, snapshot.Cluster.Server)
 		}

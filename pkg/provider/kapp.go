@@ -87,6 +87,7 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	if err != nil {
 		return diag.FromErr(err)
 	}
+	call.provider.run.applying.Store(true)
 	operation, isNew := "update", d.Id() == ""
 	if isNew {
 		// In a replacement, the ledger is that of the app being replaced.
@@ -135,6 +136,7 @@ func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagno
 	state := block{d.GetRawState()}.textMap("objects")
 	call, err := newKappCall(ctx, meta, d.GetRawState(), cty.NullVal(cty.DynamicPseudoType), false)
 	defer call.trimImportedBlock(d)
+	call.provider.run.refreshing.Store(true)
 	if err != nil {
 		return call.unread(d, err)
 	}
@@ -159,6 +161,7 @@ func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagno
 	case status.Ledger != nil:
 		call.stored = status.Ledger.Encode()
 	}
+	call.provider.run.refreshed(call.config, status.Reading)
 	if !maps.Equal(state, status.Objects) {
 		diags = append(diags, diag.FromErr(d.Set("objects", status.Objects))...)
 	}

@@ -14,9 +14,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/observe"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -35,6 +35,8 @@ type kappPlan struct {
 	// exists is false for a create, and for the second half of a replacement.
 	exists bool
 	prior  *ledger.Ledger
+	// reading is nil unless the app has just been refreshed.
+	reading *observe.Reading
 	// settled tells the other apps of the run that this one has said which objects it wants.
 	settled   func()
 	announced bool
@@ -52,6 +54,7 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 		return err
 	}
 	_, _ = p.provider.connect(p.config, false) // A plan needs no cluster.
+	p.reading = p.provider.run.takeReading(p.config)
 	p.settled = p.provider.run.wants.expect()
 	defer p.settled()
 	stored, err := p.ledger()
@@ -177,7 +180,7 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 	}
 	p.warnOfVolumes(state, objects)
 	p.warnOfChartCRDs(objects)
-	return errors.Join(err, p.consultCluster(ctx, in, p.checkForecast(ctx, in, b)), p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
+	return errors.Join(err, p.consultCluster(ctx, in, b), p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
 }
 
 func (p *kappPlan) taker() taker {
@@ -280,49 +283,4 @@ func (p *kappPlan) unknown(reason string) error {
 				"the apply changes only what differs, and deletes only those entries that the manifests no longer have.")
 	}
 	return p.d.SetNewComputed("objects")
-}
-
-// consultCluster adds what only the cluster can tell. Only what is certain fails the plan: the cluster may not
-// exist yet, and may differ by the time of the apply.
-func (p *kappPlan) consultCluster(ctx context.Context, in inputs, b *bundle.Bundle) error {
-	if replacing := !p.exists && p.stored != nil; replacing {
-		return nil
-	}
-	req := p.provider.request(ctx, p.config, p.prior)
-	req.Bundle, req.New = b, !p.exists
-	if in.planned != nil {
-		req.Sensitive, req.MadeUp = in.planned.Sensitive, in.planned.MadeUp
-	}
-	if err := takeOverFromHelm(ctx, &req); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, p.config.timeout("read"))
-	defer cancel()
-
-	var report kapp.Report
-	client, err := p.provider.kappClient(p.config.connection)
-	if err == nil {
-		report, err = client.Check(ctx, req)
-	}
-	failure, _ := errors.AsType[*kapp.Error](err)
-	if err != nil && report.Diff == "" && req.New && req.Diff != nil {
-		report.Diff = kapp.CreationDiff(req)
-	}
-	if lines := plan.DescribeHooks(plan.InstallHooks(b)); req.New && len(lines) > 0 && err != nil && (failure == nil || !failure.Refused) {
-		report.Warnings = []kapp.Warning{{Summary: plan.HooksSummary, Details: lines}}
-	}
-	for _, warning := range p.provider.diagnostics(ctx, p.config, report) {
-		p.warn(warning.Summary, warning.Detail)
-	}
-	if len(report.Doubts) > 0 {
-		p.warn("The cluster may refuse objects of app "+p.config.app.String(), "As it is now, it does:"+bullets(problems(report.Doubts)))
-	}
-	switch {
-	case failure != nil && failure.Certain:
-		return errors.New(describe(err))
-	case failure != nil && failure.Refused:
-		p.warn("As the cluster is now, applying app "+p.config.app.String()+" would be refused",
-			"The apply would stop with this error:\n\n"+describe(err)+".")
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -15,24 +16,51 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/observe"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 )
 
 // kappRun is what the carvel_kapp resources of one Terraform run share.
 type kappRun struct {
 	wants *wants
+	// Terraform refreshes in one process of the provider, and applies in another.
+	refreshing, applying atomic.Bool
 
 	mu sync.Mutex
 	// claims holds, for each app that has been planned, the salt of its resource's ledger.
 	claims map[appKey]string
 	// plans hands what a plan has parsed to the apply that follows it.
 	plans map[appKey]*handover
+	// readings hands what a refresh has read to the plan that follows it.
+	readings map[appKey]*observe.Reading
 	// lastDiffs holds what diff_output_file last got for each app.
 	lastDiffs map[appKey]string
 }
 
 func newKappRun() *kappRun {
-	return &kappRun{wants: newWants(), claims: map[appKey]string{}, plans: map[appKey]*handover{}, lastDiffs: map[appKey]string{}}
+	return &kappRun{
+		wants: newWants(), claims: map[appKey]string{}, plans: map[appKey]*handover{},
+		readings: map[appKey]*observe.Reading{}, lastDiffs: map[appKey]string{},
+	}
+}
+
+func (r *kappRun) refreshed(c *kappConfig, reading *observe.Reading) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.readings[c.place()] = reading
+}
+
+func (r *kappRun) takeReading(c *kappConfig) *observe.Reading {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	defer delete(r.readings, c.place())
+	return r.readings[c.place()]
+}
+
+// asksCluster reports whether a plan is to be checked with the cluster. The plan that Terraform repeats just before
+// an apply is not, as the apply checks the same. An update's can be told by the lack of a refresh.
+func (r *kappRun) asksCluster(exists bool) bool {
+	return !r.applying.Load() && (!exists || r.refreshing.Load())
 }
 
 // claim refuses a second resource for one app. Terraform gives no address, but plans a resource twice only

@@ -86,6 +86,27 @@ func TestKappLooksForANewAppsObjectsBesideDiscovery(t *testing.T) {
 	assert.Equal(t, "theirs", a.field("configmap/taken", ".data.a"))
 }
 
+func TestKappReadsAndTriesAChangeOnceToPlanItAndOnceToApplyIt(t *testing.T) {
+	a := newApp(t, service("web", ""))
+	a.Apply()
+	var lists, dryRuns atomic.Int32
+	proxy := a.cluster.Proxy(t, cluster.ProxyOptions{Hook: func(r *http.Request) cluster.Fault {
+		switch {
+		case r.URL.Query().Has("dryRun"):
+			dryRuns.Add(1)
+		case r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/services"):
+			lists.Add(1)
+		}
+		return nil
+	}})
+	a.Setenv("KUBECONFIG", proxy.Kubeconfig)
+	a.manifests(annotated(service("web", ""), "note: changed"))
+	a.Apply()
+	assert.Equal(t, "changed", a.field("service/web", ".metadata.annotations.note"))
+	assert.EqualValues(t, 2, lists.Load())
+	assert.EqualValues(t, 2, dryRuns.Load())
+}
+
 // The first app's precondition makes the apply visit it unchanged.
 func TestKappReadsARewrittenKubeconfigAtItsFirstUse(t *testing.T) {
 	t.Parallel()

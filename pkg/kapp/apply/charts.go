@@ -19,9 +19,13 @@ func (r *run) storeVault(ctx context.Context) error {
 	}
 	secret := r.Charts.Vault.Copy()
 	secret.Ensure("metadata", "labels")[object.KeptFor] = r.Record.Label().Value
-	_, err := r.conn.Update(ctx, object.Secrets, secret, cluster.WriteOptions{})
-	if cluster.IsNotFound(err) {
-		_, err = r.conn.Create(ctx, object.Secrets, secret, cluster.WriteOptions{})
+	likely, otherwise := r.conn.Update, r.conn.Create
+	if r.New {
+		likely, otherwise = otherwise, likely
+	}
+	_, err := likely(ctx, object.Secrets, secret, cluster.WriteOptions{})
+	if cluster.IsNotFound(err) || cluster.IsConflict(err) {
+		_, err = otherwise(ctx, object.Secrets, secret, cluster.WriteOptions{})
 	}
 	if err != nil {
 		return fmt.Errorf("storing what the charts made up in %s: %w", secret.ID(), err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
@@ -33,9 +35,10 @@ type Finding struct {
 // and the apply need not ask the same twice.
 type Accepted struct{ trials sync.Map }
 
-// trial is a manifest of one loaded bundle against one state of its object.
+// trial is a write to one state of an object. Accepted holds the manifest that was tried.
 type trial struct {
-	item            *bundle.Item
+	app             record.App
+	ref             object.Ref
 	event           bundle.Event
 	resourceVersion string
 }
@@ -65,13 +68,13 @@ func Check(ctx context.Context, env Env, cs *plan.ChangeSet, forPlan bool) ([]Fi
 		if c.Item == nil {
 			return nil, k.removal(ctx, c)
 		}
-		key := trial{c.Item, c.Event, c.Live.ResourceVersion()}
-		if _, passed := env.Accepted.trials.LoadAndDelete(key); passed && !forPlan {
+		key := trial{cs.App, c.Ref, c.Event, c.Live.ResourceVersion()}
+		if passed, _ := env.Accepted.trials.LoadAndDelete(key); !forPlan && reflect.DeepEqual(passed, c.Item.Manifest) {
 			return nil, nil
 		}
 		findings, conclusive, err := k.upsert(cluster.Observe(ctx, serverWarnings{k, c}), c)
 		if conclusive && len(findings) == 0 && forPlan {
-			env.Accepted.trials.Store(key, true)
+			env.Accepted.trials.Store(key, c.Item.Manifest)
 		}
 		return findings, cmp.Or(ctx.Err(), err)
 	})
@@ -110,7 +113,7 @@ func (k *check) upsert(ctx context.Context, c plan.Change) (findings []Finding, 
 		func(ctx context.Context) error {
 			changes := c.Op == plan.Create || len(fieldpath.Changed(body.PodTemplate().Get("spec"), c.Live.PodTemplate().Get("spec"))) > 0
 			if changes && !k.NamespaceIsNew(c) {
-				podRefusal = k.tryPod(ctx, body)
+				podRefusal = k.tryPod(ctx, body, k.MakesAccountOf(body))
 			}
 			return nil
 		})
@@ -195,28 +198,30 @@ func (k *check) create(ctx context.Context, c plan.Change, body object.Object) e
 
 func (r *run) dryRun(c plan.Change) cluster.WriteOptions {
 	options := r.writeOptions(c)
-	options.DryRun, options.Timeout = true, dryRunTime
+	options.DryRun, options.Timeout, options.Answer = true, dryRunTime, cluster.MetadataOnly
 	return options
 }
 
 // tryPod returns the error with which the server would refuse a workload's pods.
-func (r *run) tryPod(ctx context.Context, workload object.Object) error {
+func (r *run) tryPod(ctx context.Context, workload object.Object, accountMissing bool) error {
 	pod := plan.TrialPod(workload)
 	if pod == nil {
 		return nil
 	}
-	options := cluster.WriteOptions{DryRun: true, Timeout: dryRunTime, AllowUnknownFields: true}
+	options := cluster.WriteOptions{DryRun: true, Timeout: dryRunTime, AllowUnknownFields: true, Answer: cluster.MetadataOnly}
 	ctx = cluster.Observe(ctx, nil)
-	_, err := r.conn.Create(ctx, object.Pods, pod, options)
-	if cluster.Says(err, "error looking up service account") {
-		// The account is looked up before Pod Security is, and may be among the manifests.
-		delete(pod.Map("spec"), "serviceAccountName")
-		delete(pod.Map("spec"), "serviceAccount")
-		if _, err = r.conn.Create(ctx, object.Pods, pod, options); AnswerOf(err).Objection != plan.PodSecurity {
-			return nil
+	if !accountMissing {
+		if _, err := r.conn.Create(ctx, object.Pods, pod, options); !cluster.Says(err, "error looking up service account") {
+			return err
 		}
 	}
-	return err
+	// The account is looked up before Pod Security is, which can judge the pod without it.
+	delete(pod.Map("spec"), "serviceAccountName")
+	delete(pod.Map("spec"), "serviceAccount")
+	if _, err := r.conn.Create(ctx, object.Pods, pod, options); AnswerOf(err).Objection == plan.PodSecurity {
+		return err
+	}
+	return nil
 }
 
 // serverWarnings passes on those warnings of a dry run that a reviewer can act on. The apply shows them all.

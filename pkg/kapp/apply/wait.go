@@ -113,7 +113,7 @@ func (r *run) lookAtPods(ctx context.Context, st *step) error {
 	switch {
 	case cluster.Says(said, podSecurityRefusal):
 		// The event may be about an earlier template, or earlier rules.
-		objection := AnswerOf(r.tryPod(ctx, st.Live)).Objection
+		objection := AnswerOf(r.tryPod(ctx, st.Live, false)).Objection
 		if objection == plan.PodSecurity || objection == plan.Unauthorized && st.earlier == nil {
 			return errors.New("its pods are refused by Pod Security")
 		}

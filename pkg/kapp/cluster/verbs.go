@@ -55,6 +55,8 @@ type WriteOptions struct {
 	// Timeout, if set, bounds a dry run's wait for each answer, without the time that it queues or is told to
 	// come back later. When it runs out, the error is one that IsServerFailure.
 	Timeout time.Duration
+	// Answer is how much of the stored object to ask for.
+	Answer Detail
 	// AllowUnknownFields lets the server drop fields that it does not know, with a warning.
 	AllowUnknownFields bool
 	// NoWebhookWait returns an error that IsUnanswered to the caller, and does not try again.
@@ -185,7 +187,7 @@ func (c *Conn) write(ctx context.Context, method string, ref object.Ref, content
 	if err != nil {
 		return nil, err
 	}
-	r := request{method: method, query: options.query(), accept: plainJSON, contentType: contentType, body: body}
+	r := request{method: method, query: options.query(), accept: options.Answer.accept(""), contentType: contentType, body: body}
 	if options.NoWebhookWait {
 		r.final = IsUnanswered
 	}

@@ -13,24 +13,32 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
-// Deploy observes an app, and whatever else already has the name of one of its manifests.
-func (c *Cluster) Deploy(ctx context.Context, spec plan.Spec) (*plan.Snapshot, error) {
+// Deploy observes an app, and whatever else already has the name of one of its manifests. refreshed may be nil.
+func (c *Cluster) Deploy(ctx context.Context, spec plan.Spec, refreshed *Reading) (*plan.Snapshot, error) {
 	o := c.begin(spec, cluster.Whole)
-	var catalog *cluster.Catalog
+	resumed := o.resume(refreshed)
 	discover := func(ctx context.Context) (err error) {
-		catalog, err = c.catalogWith(ctx, o.servesBundle)
+		if o.snapshot.Catalog == nil {
+			o.snapshot.Catalog, err = c.catalogWith(ctx, o.servesBundle)
+		}
 		return err
 	}
 	var seen map[object.Ref]bool
 	lookAhead := func(ctx context.Context) error {
-		seen = o.lookAhead(ctx)
+		seen, o.snapshot.Addressed = o.lookAhead(ctx)
 		return nil
 	}
-	if err := o.locate(ctx, rules.Preload, o.listKnown, discover, lookAhead); err != nil {
+	var err error
+	if resumed {
+		err = parallel.Do(ctx, rules.Preload, discover, lookAhead)
+	} else {
+		err = o.locate(ctx, rules.Preload, o.listKnown, discover, lookAhead)
+	}
+	if err != nil {
 		return nil, err
 	}
-	o.snapshot.Catalog = catalog
 
+	catalog := o.snapshot.Catalog
 	types, sc := plan.NewTypes(spec.Bundle, catalog), o.knownScope()
 	for _, item := range spec.Bundle.Items {
 		if t, served := catalog.Exact(item.Manifest.GVK()); served && !item.Manifest.IsPatch() {
@@ -61,24 +69,28 @@ func (o *observation) servesBundle(catalog *cluster.Catalog) bool {
 	})
 }
 
-// lookAhead looks for a new app's objects of Kubernetes' own kinds while discovery is under way, and returns
-// the addresses that it tried. It guesses them, so it leaves any failure for the later reads to meet.
+// lookAhead looks for the objects that state lacks, of Kubernetes' own kinds, while discovery and the lists are
+// under way. It guesses their addresses, so it leaves any failure for the later reads to meet.
 // It saves over 10% of creating the guestbook.
-func (o *observation) lookAhead(ctx context.Context) map[object.Ref]bool {
-	if o.Prior != nil || o.Options.NoExistenceCheck {
-		return nil
+func (o *observation) lookAhead(ctx context.Context) (tried map[object.Ref]bool, found plan.Objects) {
+	known := map[object.ID]bool{}
+	for _, entry := range o.Known().InCluster() {
+		known[entry.Ref.ID()] = true
 	}
-	tried := map[object.Ref]bool{}
+	tried = map[object.Ref]bool{}
 	for _, item := range o.Bundle.Items {
 		t, usual := cluster.Usual(item.ID.GroupKind)
-		if usual && t.GVK() == item.Manifest.GVK() && !item.Versioned() && !item.Manifest.Annotations().Has(object.Noop) {
-			tried[t.Ref(item.ID.Namespace, item.ID.Name)] = true
+		addressable := usual && t.GVK() == item.Manifest.GVK() && !item.Versioned() && !item.Manifest.Annotations().Has(object.Noop)
+		if ref := t.Ref(item.ID.Namespace, item.ID.Name); addressable && !known[ref.ID()] && !o.Options.NoExistenceCheck {
+			tried[ref] = true
 		}
 	}
-	if o.address(ctx, slices.Collect(maps.Keys(tried))) != nil {
-		return nil
+	// It has a snapshot of its own, as the lists are filling the other.
+	ahead := o.begin(o.Spec, o.detail)
+	if ahead.address(ctx, slices.Collect(maps.Keys(tried))) != nil {
+		return nil, plan.Objects{}
 	}
-	return tried
+	return tried, ahead.snapshot.Addressed
 }
 
 // wanted returns the addresses that the bundle may be written to.
@@ -107,7 +119,7 @@ func (o *observation) wanted(types plan.Types) (refs []object.Ref) {
 
 // findWanted reads the addresses. A kind that the app defines can have objects only if its CRD exists,
 // so CRDs are looked for first.
-func (o *observation) findWanted(ctx context.Context, catalog *cluster.Catalog, refs []object.Ref) error {
+func (o *observation) findWanted(ctx context.Context, catalog plan.Catalog, refs []object.Ref) error {
 	var served, defined []object.Ref
 	for _, ref := range refs {
 		if _, is := catalog.Exact(ref.GVK()); is {

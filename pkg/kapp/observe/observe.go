@@ -95,7 +95,7 @@ func (o *observation) listKnown(ctx context.Context) error {
 }
 
 // Refresh observes an app as it stands.
-func (c *Cluster) Refresh(ctx context.Context, spec plan.Spec) (*plan.Snapshot, error) {
+func (c *Cluster) Refresh(ctx context.Context, spec plan.Spec) (*Reading, error) {
 	o := c.begin(spec, cluster.Whole)
 	// --prev-app is for a deploy, which moves the record.
 	o.Options.PreviousApp = ""
@@ -126,7 +126,7 @@ func (c *Cluster) Refresh(ctx context.Context, spec plan.Spec) (*plan.Snapshot, 
 	for _, live := range o.snapshot.Addressed {
 		o.file(live)
 	}
-	return &o.snapshot, parallel.Do(ctx, o.findOwners, o.readPatched, func(ctx context.Context) error { return o.readCRDs(ctx, nil) })
+	return &Reading{o}, parallel.Do(ctx, o.findOwners, o.readPatched, func(ctx context.Context) error { return o.readCRDs(ctx, nil) })
 }
 
 // asDeployed returns the addresses of the labelled objects in the API versions that they were deployed in.

@@ -14,7 +14,7 @@ import (
 
 // findOthersVersions reads the current version of each versioned manifest that another app may be giving to this one.
 // Its name cannot be guessed. Every version has kapp's association label, even once it has left its app.
-func (o *observation) findOthersVersions(ctx context.Context, catalog *cluster.Catalog) error {
+func (o *observation) findOthersVersions(ctx context.Context, catalog plan.Catalog) error {
 	own := plan.NewestVersions(o.snapshot.Labelled)
 	sought, queries := map[object.ID]bool{}, map[cluster.Query]bool{}
 	for _, item := range o.Bundle.Items {

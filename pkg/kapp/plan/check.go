@@ -60,7 +60,8 @@ type Checker struct {
 	cs *ChangeSet
 	// changing holds what is created, updated or removed, and ours what the manifests make the app own.
 	changing, ours map[object.ID]bool
-	newNamespaces  map[string]bool
+	// missing holds what does not exist yet, and is to be created.
+	missing map[object.ID]bool
 	// rules, access, quotas and services say that admission, RBAC, a quota or a Service's ports may change.
 	rules, access, quotas, services bool
 	// custom says that an object of a custom kind is made, on which its controller may act.
@@ -71,7 +72,7 @@ type Checker struct {
 
 // Checker returns the judge of this change set's dry runs.
 func (cs *ChangeSet) Checker() *Checker {
-	k := &Checker{cs: cs, changing: map[object.ID]bool{}, ours: map[object.ID]bool{}, newNamespaces: map[string]bool{}, quotas: len(cs.Removals) > 0}
+	k := &Checker{cs: cs, changing: map[object.ID]bool{}, ours: map[object.ID]bool{}, missing: map[object.ID]bool{}, quotas: len(cs.Removals) > 0}
 	var hasAdmission, reconfigures bool
 	for _, c := range slices.Concat(cs.Upserts, cs.Removals) {
 		kind := c.Ref.GroupKind()
@@ -81,9 +82,6 @@ func (cs *ChangeSet) Checker() *Checker {
 			continue
 		}
 		k.changing[c.Ref.ID()] = true
-		if kind == object.Namespace && c.Op == Create {
-			k.newNamespaces[c.Ref.Name] = true
-		}
 		// A webhook changes with its pods and their settings, and a policy with its parameters.
 		reconfigures = reconfigures || object.Rolls(kind) || kind == object.ConfigMap
 		k.rules = k.rules || isPolicy(c.Ref)
@@ -91,6 +89,11 @@ func (cs *ChangeSet) Checker() *Checker {
 		k.access = k.access || kind.Group == "rbac.authorization.k8s.io"
 		k.quotas = k.quotas || kind.Kind == "ResourceQuota"
 		k.services = k.services || kind == object.Service && c.Live != nil && c.Op != Update
+	}
+	for _, c := range slices.Concat(cs.Upserts, cs.hooks) {
+		if c.Op == Create && (c.Live == nil || c.Ref.GroupKind() == object.Namespace) {
+			k.missing[c.Ref.ID()] = true
+		}
 	}
 	k.hooks = len(cs.Hooks(bundle.PreInstall, bundle.PreUpgrade)) > 0
 	k.rules = k.rules || hasAdmission && reconfigures
@@ -107,7 +110,15 @@ func (k *Checker) Checkable(c Change) bool {
 func crdOf(c Change) object.ID { return object.CRDs.Ref("", c.Ref.CRDName()).ID() }
 
 // NamespaceIsNew reports whether the object's Namespace is known not to exist before this deploy.
-func (k *Checker) NamespaceIsNew(c Change) bool { return k.newNamespaces[c.Ref.Namespace] }
+func (k *Checker) NamespaceIsNew(c Change) bool {
+	return k.missing[object.Namespaces.Ref("", c.Ref.Namespace).ID()]
+}
+
+// MakesAccountOf reports whether the ServiceAccount of a workload's pods is yet to be made by this deploy.
+func (k *Checker) MakesAccountOf(workload object.Object) bool {
+	name := workload.PodTemplate().Text("spec", "serviceAccountName")
+	return k.missing[object.ID{GroupKind: object.ServiceAccount, Namespace: workload.Namespace(), Name: name}]
+}
 
 // NamespaceChanges reports whether the object's Namespace, whose labels steer admission, is written by this deploy.
 func (k *Checker) NamespaceChanges(c Change) bool {
