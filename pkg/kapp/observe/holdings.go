@@ -48,13 +48,13 @@ func (c *Holder) Holdings(ctx context.Context, ref object.Ref) (held plan.Holdin
 	return held, err
 }
 
-// claimsIn returns the claims in a namespace, or in all. A user who may not list them is given none.
+// claimsIn returns the claims in a namespace, or in all.
 func (c *Holder) claimsIn(ctx context.Context, namespace string) (held plan.Holdings, _ error) {
 	results, err := c.Conn.Search(ctx, cluster.Query{Type: object.Claims, Namespace: namespace, Detail: cluster.MetadataOnly}, nil)
 	if err != nil || len(results) == 0 {
 		return held, err
 	}
-	held.Objects = results[0].List.Items
+	held.Objects, held.ClaimsHidden = results[0].List.Items, results[0].Forbidden
 	held.Owners, err = c.ancestors(ctx, held.Objects, c.IsOwn)
 	return held, err
 }

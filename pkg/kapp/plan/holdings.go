@@ -17,6 +17,8 @@ type Holdings struct {
 	Owners map[string]object.Object
 	// Unknown, if set, says why not all could be seen.
 	Unknown string
+	// ClaimsHidden says that the user may not list the claims beside the object.
+	ClaimsHidden bool
 	// WantedBy names another app of the same run that is about to deploy the object.
 	WantedBy string
 }
@@ -66,6 +68,9 @@ func (cs *ChangeSet) holdsOthers(c Change, held Holdings) string {
 		return held.Unknown
 	case kind == object.Namespace || kind == object.CRD:
 		names = cs.survivorsIn(c.Ref, held)
+	case held.ClaimsHidden && !object.BuiltIn(kind):
+		// Operators make claims. Of Kubernetes' own kinds only a StatefulSet does, and its policy says what becomes of them.
+		return "this user may not list the PersistentVolumeClaims that it could own"
 	case kind != object.StatefulSet:
 		for _, claim := range DependentClaims(c, held) {
 			names = append(names, cs.Key(claim.ID()))

@@ -75,3 +75,10 @@ func TestHoldingsThatAreInDoubtKeepANamespace(t *testing.T) {
 		})
 	}
 }
+
+func TestClaimsThatCannotBeListedKeepWhatAnOperatorRuns(t *testing.T) {
+	for manifest, stays := range map[string]bool{widget("db", ""): true, configMap("settings", ""): false} {
+		cs := planOf(t, plantest.NewCluster(t).App("a", widgetCRD(""), manifest).Apply().Manifests(widgetCRD("")))
+		assert.Equal(t, stays, cs.Spare(cs.Removals[0], plan.Holdings{ClaimsHidden: true}) != "", manifest)
+	}
+}
