@@ -1,5 +1,5 @@
 # What a local build reports and is installed as. A release takes its version from the tag.
-VERSION ?= 0.12.0
+VERSION ?= 0.13.0
 # Where Terraform and OpenTofu both look for local providers.
 ifeq ($(OS),Windows_NT)
 PLUGIN_DIR ?= $(subst \,/,$(APPDATA))/terraform.d/plugins

@@ -11,7 +11,7 @@ import (
 	"syscall"
 )
 
-const mirroredVersion = "0.12.0"
+const mirroredVersion = "0.13.0"
 
 // MirrorProvider makes dir a filesystem mirror from which Terraform and
 // OpenTofu install carvel-dev/carvel. The binary is the one that
