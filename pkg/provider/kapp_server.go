@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/go-cty/cty"
 	ctymsgpack "github.com/hashicorp/go-cty/cty/msgpack"
@@ -94,6 +95,9 @@ func (s kappServer) ReadResource(ctx context.Context, req *tfprotov5.ReadResourc
 	return resp, err
 }
 
+// destroyAdvice ends every error of a plan. Terraform begins a destroy with an ordinary plan, and does not tell a provider so.
+const destroyAdvice = "If this stops a destroy, add -refresh=false, which does not read the manifests."
+
 func (s kappServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
 	if req.TypeName != kappType {
 		return s.GRPCProviderServer.PlanResourceChange(ctx, req)
@@ -107,6 +111,11 @@ func (s kappServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 	resp, err := s.GRPCProviderServer.PlanResourceChange(ctx, &inner)
 	if err != nil {
 		return nil, err
+	}
+	for _, d := range resp.Diagnostics {
+		if d.Severity == tfprotov5.DiagnosticSeverityError {
+			d.Detail = strings.TrimSpace(d.Detail + "\n\n" + destroyAdvice)
+		}
 	}
 	resp.Diagnostics = append(resp.Diagnostics, e.warnings...)
 	if resp.PlannedPrivate, err = e.plannedPrivate(); err == nil && resp.PlannedState != nil {

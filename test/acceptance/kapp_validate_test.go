@@ -35,6 +35,7 @@ func TestKappPlanFindsInvalidManifestsWithNoCluster(t *testing.T) {
 		"app.yml:12: NetworkPolicy/e: spec.ingress[0].form is an unknown field; did you mean from?",
 		"app.yml:14: Secret/f: an entry of stringData must be text",
 		"app.yml:16: Widget/g: spec.size must be a whole number, found text",
+		"If this stops a destroy, add -refresh=false",
 		"Warning: Some manifests may be wrong (app shop/app)",
 		"app.yml:5: Deployment/b: spec.template.spec.containers[0].gpuSharing is an unknown field",
 	} {
