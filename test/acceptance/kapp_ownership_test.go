@@ -45,7 +45,9 @@ func TestKappAdoptsOnlyWhenAskedAndInPlace(t *testing.T) {
 	assert.Empty(t, a.writesSince(time.Time{}))
 
 	a.configure("adopt = true")
-	a.converge()
+	out = a.converge()
+	assert.Regexp(t, `Adoption removes these fields.* ConfigMap/settings: \S+release-name"\], \S+release-namespace"\]`, out)
+	assert.NotRegexp(t, `/(web|db|migrate|bare): (spec|metadata)`, out)
 	assert.Equal(t, before, immutable())
 	assert.NotEmpty(t, a.endpoints("web"))
 	assert.NotContains(t, a.get("configmap/settings").Annotations(), "meta.helm.sh/release-name")

@@ -16,7 +16,7 @@ func Deploy(ctx context.Context, spec Spec, snapshot *Snapshot) (*ChangeSet, err
 	}
 	cs := &ChangeSet{app: a}
 	for _, step := range []func(context.Context) error{
-		cs.chooseRecord, cs.prepare, cs.numberVersions, cs.decideAll, cs.chooseHooks, cs.checkCRDUpgrades, cs.warnOfPatches,
+		cs.chooseRecord, cs.prepare, cs.numberVersions, cs.decideAll, cs.chooseHooks, cs.checkCRDUpgrades, cs.warnOfPatches, cs.warnOfAdoptions,
 	} {
 		if err := step(ctx); err != nil {
 			return cs, err

@@ -47,14 +47,22 @@ func (cs *ChangeSet) claim(c *Change) (ledger.Role, error) {
 		return ledger.Owned, nil
 	case !unowned && other != nil:
 		return "", refusef("it belongs to the kapp app %s. To move it here in place, remove it from that app's manifests, add %s "+
-			"to this resource, and add this resource to that one's depends_on", other.Name(), cs.adoptFromAdvice(other.Name()))
+			"to this resource, and add this resource to that one's depends_on%s", other.Name(), cs.adoptFromAdvice(other.Name()), patchAdvice(c))
 	case !unowned:
 		return "", refusef("it belongs to %s. adopt does not take another app's objects: name that app in adopt_from, "+
 			"and let this user read its record", describeOwner(live))
 	case leftBy.Name != "":
 		return "", refusef("the app %s left it behind; add %s to take it over", leftBy, cs.adoptFromAdvice(leftBy))
 	}
-	return "", refusef("it belongs to %s; set adopt = true to take it over", describeOwner(live))
+	return "", refusef("it belongs to %s; set adopt = true to take it over, and to delete it with the app%s", describeOwner(live), patchAdvice(c))
+}
+
+// patchAdvice is for a manifest that was meant as a patch, and would otherwise be made to take the whole object.
+func patchAdvice(c *Change) string {
+	if c.Item.Hook != nil || c.Item.Versioned() {
+		return ""
+	}
+	return fmt.Sprintf(`. To only set some of its fields, annotate the manifest %s: ""`, object.Patch)
 }
 
 // mayTake reports whether an object that lacks the app's label was the app's, or has been given to it.

@@ -38,6 +38,8 @@ func TestOwnershipOfAnObjectThatExists(t *testing.T) {
 		refused string
 	}{
 		"kubectl's":                        {made: byKubectl, refused: "kubectl-edit; set adopt = true"},
+		"kubectl's, meant to be patched":   {made: byKubectl, refused: "annotate the manifest " + object.Patch},
+		"an app's, meant to be patched":    {made: byApp("giver"), refused: "annotate the manifest " + object.Patch},
 		"kubectl's, with adopt":            {made: byKubectl, adopt: true},
 		"kubectl's, with adopt_from":       {made: byKubectl, from: []string{"giver"}, refused: "set adopt = true"},
 		"Helm's":                           {made: byHelm, refused: "the Helm release"},

@@ -15,18 +15,11 @@ func (cs *ChangeSet) target(ctx context.Context, c Change) (object.Object, error
 	if in.Guest = c.Entry.Role == ledger.Guest; in.Guest {
 		in.Manifest, _ = c.Item.Placed(c.Ref.Namespaced)
 	}
-	in.Adopting = !c.compared() && (!cs.label.On(c.Live.Labels()) || cs.adoptsApp())
+	in.Adopting = cs.adopts(c)
 	if in.Guest || !in.Adopting {
 		in.Previous = cs.previous(c)
 	}
 	return merge.Target(in)
-}
-
-// adoptsApp reports whether a new resource takes over a whole app. One whose last change failed may instead
-// be this resource's own first attempt, and what that wrote has to go once the manifests are corrected.
-func (cs *ChangeSet) adoptsApp() bool {
-	found := cs.snapshot.Record
-	return cs.New && cs.Adopt && found != nil && !found.Pending && !found.Unfinished()
 }
 
 // compared reports whether the plan came from comparing the live object with an entry in state.
