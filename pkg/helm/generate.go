@@ -27,6 +27,8 @@ type Value struct {
 	// It is empty for a value that was recovered, until its first use.
 	Arguments string          `json:"arguments"`
 	Result    json.RawMessage `json:"result"`
+	// Places are the fields in which it was last deployed.
+	Places []string `json:"places,omitempty"`
 	// RenewAt is set for a certificate.
 	RenewAt time.Time `json:"renewAt,omitzero"`
 	// Previous is the value that this one replaced. The objects still hold it if that deploy failed.
@@ -43,6 +45,7 @@ type generator struct {
 	templates map[string]bool
 
 	values          Generated
+	used            map[Site]bool
 	made            bool
 	madeCertificate bool
 	// lacksKey says that a certificate was to be signed by a recovered authority.
@@ -51,7 +54,7 @@ type generator struct {
 }
 
 func newGenerator(req Request, sites *sites) *generator {
-	return &generator{request: req, sites: sites, values: slices.Clone(req.Generated)}
+	return &generator{request: req, sites: sites, values: slices.Clone(req.Generated), used: map[Site]bool{}}
 }
 
 func (g *generator) functions() map[string]any {
@@ -132,7 +135,7 @@ func (g *generator) value(site Site, arguments string, produce func() (any, erro
 	if previous := value.Previous; value.Arguments != arguments && previous != nil && previous.Arguments == arguments {
 		*value = value.replacedBy(*previous)
 	}
-	value.Site = site
+	value.Site, g.used[site] = site, true
 	// A recovered certificate cannot be from an authority that was only just made.
 	if value.Result != nil && value.Arguments == "" && (value.RenewAt.IsZero() || !g.madeCertificate) {
 		value.Arguments = arguments
@@ -167,7 +170,7 @@ func (v Value) replacedBy(next Value) Value {
 
 // find also follows a call whose file was renamed within its chart.
 func (g *generator) find(site Site) int {
-	if at := slices.IndexFunc(g.values, func(v Value) bool { return v.Site == site }); at >= 0 {
+	if at := g.values.index(site); at >= 0 {
 		return at
 	}
 	chartOf := func(file string) string { return file[:max(0, strings.LastIndex(file, "templates/"))] }

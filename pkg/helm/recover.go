@@ -3,37 +3,30 @@ package helm
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/manifest"
 )
 
 // Recover reads what a chart made up from objects that exist already, as they do if Helm deployed them. out is
 // a render with stand-ins: wherever one of them shows in a field, the live object has the real value.
 func Recover(ctx context.Context, out *Output, namespace string, cluster Cluster) (Generated, error) {
-	parsed, _, err := manifest.Parse(ctx, out.Manifests)
-	if err != nil {
-		return nil, nil //nolint:nilerr // Whoever reads the manifests reports it, with the values masked.
-	}
 	r := recovery{standIns: slices.DeleteFunc(out.Generated.Texts(), func(text string) bool { return len(text) < shortestRecovered }), found: map[string]string{}}
-	for _, p := range parsed {
-		rendered := p.Content
-		rendered.FoldStringData()
-		if !r.shownIn(map[string]any(rendered)) {
-			continue
-		}
-		live, err := cluster.Lookup(ctx, Query{rendered.APIVersion(), rendered.Kind(), cmp.Or(rendered.Namespace(), namespace), rendered.Name()})
+	fields := fieldsOf(ctx, out.Manifests, namespace)
+	maps.DeleteFunc(fields, func(_ field, layers []string) bool {
+		return !slices.ContainsFunc(layers, func(text string) bool { return len(r.within(text)) > 0 })
+	})
+	for _, at := range slices.SortedFunc(maps.Keys(fields), func(a, b field) int { return cmp.Compare(a.String(), b.String()) }) {
+		live, err := at.read(ctx, cluster)
 		if err != nil {
 			return nil, err
 		}
-		r.compare(map[string]any(rendered), map[string]any(live))
+		for i := range min(len(fields[at]), len(live)) {
+			r.extract(fields[at][i], live[i])
+		}
 	}
 	return r.values(out.Generated), nil
 }
@@ -47,44 +40,8 @@ type recovery struct {
 	found map[string]string
 }
 
-func (r recovery) shownIn(value any) bool {
-	return slices.ContainsFunc(appendScalars(nil, value), func(text string) bool {
-		return slices.ContainsFunc(decodings(text), func(text string) bool { return len(r.within(text)) > 0 })
-	})
-}
-
 func (r recovery) within(text string) []string {
 	return slices.DeleteFunc(slices.Clone(r.standIns), func(standIn string) bool { return !strings.Contains(text, strings.TrimSpace(standIn)) })
-}
-
-// decodings returns a text, and what it says after each round of base64.
-func decodings(text string) []string {
-	decoded, err := base64.StdEncoding.DecodeString(text)
-	if err != nil || text == "" {
-		return []string{text}
-	}
-	return append([]string{text}, decodings(string(decoded))...)
-}
-
-func (r recovery) compare(rendered, live any) {
-	switch rendered := rendered.(type) {
-	case map[string]any:
-		fields, _ := live.(map[string]any)
-		for _, key := range slices.Sorted(maps.Keys(rendered)) {
-			r.compare(rendered[key], fields[key])
-		}
-	case []any:
-		elements, _ := live.([]any)
-		for i, counterpart := range fieldpath.Pair(rendered, elements) {
-			r.compare(rendered[i], counterpart)
-		}
-	case string:
-		text, _ := live.(string)
-		ours, theirs := decodings(rendered), decodings(text)
-		for i := range min(len(ours), len(theirs)) {
-			r.extract(ours[i], theirs[i])
-		}
-	}
 }
 
 // extract matches the live text against the rendered one, with a gap for each stand-in.

@@ -62,6 +62,9 @@ type Output struct {
 	RenewAt time.Time
 	// Sensitive holds the values that were given, made up or looked up.
 	Sensitive []string
+
+	// used holds the calls that the render made.
+	used map[Site]bool
 }
 
 // render is the state of one run of the engine.
@@ -150,6 +153,7 @@ func (r *render) run(present func(*common.Capabilities) any) (*Output, error) {
 
 	out := &Output{
 		Manifests: r.manifests(rendered), Generated: r.generator.values, Made: r.generator.made, RenewAt: r.generator.renewAt, Sensitive: r.sensitive(),
+		used: r.generator.used,
 	}
 	for _, crd := range crds {
 		out.CRDs = append(out.CRDs, crd.File)

@@ -36,6 +36,11 @@ type Site struct {
 	Call string `json:"call"`
 }
 
+func (s Site) function() string {
+	call := s.Call[:max(0, strings.LastIndex(s.Call, " "))]
+	return call[strings.LastIndex(call, " ")+1:]
+}
+
 func (s *sites) functions(ctx context.Context) map[string]any {
 	return map[string]any{
 		enterMarker: func(name string, data any) string {

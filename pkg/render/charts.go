@@ -26,25 +26,25 @@ type charts struct {
 // release is the render of one.
 type release struct {
 	ReleaseID
-	chart *helm.Chart
+	defaultName bool
+	chart       *helm.Chart
 	// before is the zero value for a new release.
 	before Deployed
 	// kept is the release's index in the vault, or -1.
-	kept int
-	pins pins
+	kept        int
+	pins        pins
+	substitutes helm.Substitutes
 
 	request   helm.Request
 	questions *questions
 	output    *helm.Output
 }
 
-func (in *Inputs) renderCharts(ctx context.Context, req Request) (_ *charts, err error) {
+func (in *Inputs) renderCharts(ctx context.Context, req Request, before []Deployed) (_ *charts, err error) {
 	c := &charts{Request: req}
 	if len(in.Releases) == 0 && req.Memory.Vault.Name == "" {
 		return c, nil
 	}
-	ids := in.ids()
-	deployed := match(ids, req.Memory.Releases)
 	live := &answers{live: req.Cluster, objects: map[helm.Query]object.Object{}}
 	err = parallel.Do(ctx,
 		func(ctx context.Context) (err error) {
@@ -71,15 +71,16 @@ func (in *Inputs) renderCharts(ctx context.Context, req Request) (_ *charts, err
 	if req.Mode != Plan {
 		c.current = live
 	}
-	kept := match(ids, c.vault.Releases)
 	for i, settings := range in.Releases {
-		r := &release{ReleaseID: ids[i], chart: in.charts[i], kept: kept[i]}
+		r := &release{ReleaseID: in.id(i), defaultName: settings.DefaultName, chart: in.charts[i], before: before[i]}
 		r.request = helm.Request{Release: settings.Release, RenewBy: req.Memory.RenewBy, StandIn: 1, SkipSchema: in.HasUnknowns()}
-		if deployed[i] >= 0 && !req.Memory.Absent {
-			r.before = req.Memory.Releases[deployed[i]]
+		r.kept = c.vault.find(r.ReleaseID, r.before.ReleaseID)
+		if req.Memory.Absent {
+			r.before = Deployed{}
 		}
 		if r.kept >= 0 {
-			r.request.Generated, r.pins = c.vault.Releases[r.kept].Values, c.vault.Releases[r.kept].Pins
+			kept := c.vault.Releases[r.kept]
+			r.request.Generated, r.pins, r.substitutes = kept.Values, kept.Pins, kept.Substitutes
 		}
 		if err := c.render(ctx, r, in.keepRevisions); err != nil {
 			return nil, inBlock("helm", i, err)
@@ -95,68 +96,36 @@ func (c *charts) render(ctx context.Context, r *release, keepRevision bool) erro
 	r.request.Revision = r.before.Revision
 	if r.before.Settings == r.settingsDigest(c.vault) || keepRevision && r.before.Output != "" {
 		err := r.run(ctx, &answers{capabilities: r.before.Capabilities, objects: c.settled})
+		if err == nil {
+			r.amend(ctx)
+		}
 		unchanged := err == nil && !r.questions.guessed && !r.output.Made && r.before.Output == r.outputDigest(c.vault)
 		if unchanged || keepRevision {
 			return err
 		}
 	}
 	r.pins = nil
+	// A release that is taken over from Helm is no upgrade.
 	if !r.isHelms() {
 		r.request.Revision++
-		return c.renderAnew(ctx, r)
 	}
-	// A release that is taken over from Helm is no upgrade.
 	err := c.renderAnew(ctx, r)
-	if err == nil {
+	if err == nil && r.isHelms() {
+		r.amend(ctx)
 		r.pins, err = c.findPins(ctx, r)
-		r.pins.apply(ctx, r.output.Manifests)
+	}
+	if err == nil {
+		r.amend(ctx)
 	}
 	return err
 }
 
 func (r *release) isHelms() bool { return r.before.Revision > 0 && r.before.Output == "" }
 
-// renderAnew renders with stand-ins first, so that no value is made that the cluster's objects hold already.
-func (c *charts) renderAnew(ctx context.Context, r *release) error {
-	recovers := r.kept < 0 && c.Cluster != nil
-	// A chart that finds its certificate through a lookup would not ask for one, and that would never be renewed.
-	if recovers && r.isHelms() && r.run(ctx, &answers{capabilities: c.Memory.Capabilities}) == nil {
-		if err := c.readBack(ctx, r); err != nil {
-			return err
-		}
-	}
-	if err := r.run(ctx, c.current); err != nil || !r.output.Made {
-		return err
-	}
-	if recovers && len(r.request.Generated) == 0 {
-		if err := c.readBack(ctx, r); err != nil {
-			return err
-		}
-	}
-	if c.Mode == Apply {
-		r.request.StandIn = 0
-	} else if !recovers || len(r.request.Generated) == 0 {
-		return nil
-	}
-	return r.run(ctx, c.current)
-}
-
-func (c *charts) readBack(ctx context.Context, r *release) (err error) {
-	cluster := c.Cluster
-	if c.Mode != Plan {
-		// A chart often has looked up the same objects.
-		cluster = c.current.ask()
-	}
-	r.request.Generated, err = helm.Recover(ctx, r.output, r.Namespace, cluster)
-	return err
-}
-
 func (r *release) run(ctx context.Context, cluster *answers) (err error) {
 	r.questions = cluster.ask()
 	r.request.Cluster = r.questions
-	if r.output, err = r.chart.Render(ctx, r.request); err == nil {
-		r.pins.apply(ctx, r.output.Manifests)
-	}
+	r.output, err = r.chart.Render(ctx, r.request)
 	return err
 }
 
@@ -179,7 +148,7 @@ func (c *charts) remember() (m Memory, secret object.Object) {
 	var lookups []lookup
 	writeOnly := false
 	for _, r := range c.releases {
-		switch values := (madeUp{r.ReleaseID, r.output.Generated, r.pins}); {
+		switch values := (madeUp{r.ReleaseID, r.output.Generated, r.pins, r.substitutes}); {
 		case r.kept >= 0:
 			v.Releases[r.kept] = values
 		case len(values.Values) > 0 || len(values.Pins) > 0:
@@ -204,7 +173,7 @@ func (c *charts) remember() (m Memory, secret object.Object) {
 		m.Capabilities = c.current.capabilities
 	}
 	for _, r := range c.releases {
-		m.Releases = append(m.Releases, Deployed{r.ReleaseID, r.request.Revision, r.settingsDigest(v), r.outputDigest(v), r.questions.capabilities})
+		m.Releases = append(m.Releases, Deployed{r.ReleaseID, r.defaultName, r.request.Revision, r.settingsDigest(v), r.outputDigest(v), r.questions.capabilities})
 		if due := r.output.RenewAt; !due.IsZero() && (m.RenewAt.IsZero() || due.Before(m.RenewAt)) {
 			m.RenewAt = due
 		}

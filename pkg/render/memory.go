@@ -3,7 +3,6 @@ package render
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
@@ -45,7 +44,9 @@ type lookup struct {
 // Deployed is a release as it was last deployed.
 type Deployed struct {
 	ReleaseID
-	Revision int `json:"revision"`
+	// DefaultName says that its block gave no name.
+	DefaultName bool `json:"defaultName,omitempty"`
+	Revision    int  `json:"revision"`
 	// Settings and Output are digests of what went into the render and of what came out. They are
 	// empty for a release that Helm deployed.
 	Settings string `json:"settings,omitempty"`
@@ -60,8 +61,6 @@ type ReleaseID struct {
 	Name      string `json:"name"`
 	Chart     string `json:"chart"`
 }
-
-func (id ReleaseID) id() ReleaseID { return id }
 
 // Remembered returns a ledger's memory, which is empty if the ledger is nil or has none.
 func Remembered(l *ledger.Ledger) (m Memory, _ error) {
@@ -81,25 +80,4 @@ func (m Memory) Encode() json.RawMessage {
 	}
 	data, _ := json.Marshal(m) // It holds JSON types only.
 	return data
-}
-
-// match returns the index in known of each wanted release, or -1. A release is still itself when either
-// its name and namespace or its chart's name change, as the first two do when the app is renamed.
-func match[T interface{ id() ReleaseID }](wanted []ReleaseID, known []T) []int {
-	found := slices.Repeat([]int{-1}, len(wanted))
-	for _, same := range []func(a, b ReleaseID) bool{
-		func(a, b ReleaseID) bool { return a == b },
-		func(a, b ReleaseID) bool { return a.Chart == b.Chart && a.Name == b.Name },
-		func(a, b ReleaseID) bool { return a.Chart == b.Chart },
-		func(a, b ReleaseID) bool { return a.Namespace == b.Namespace && a.Name == b.Name },
-	} {
-		for i, id := range wanted {
-			for j, candidate := range known {
-				if found[i] < 0 && !slices.Contains(found, j) && same(id, candidate.id()) {
-					found[i] = j
-				}
-			}
-		}
-	}
-	return found
 }

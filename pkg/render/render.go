@@ -72,19 +72,23 @@ func DependsOnCluster(err error) bool {
 
 // Render returns the manifests of all sources.
 func (in *Inputs) Render(ctx context.Context, req Request) (*Result, error) {
-	charts, err := in.renderCharts(ctx, req)
+	in, before, err := in.identify(req.Memory.Releases)
+	if err != nil {
+		return nil, err
+	}
+	charts, err := in.renderCharts(ctx, req, before)
 	if err != nil {
 		return nil, err
 	}
 	result := &Result{}
 	for _, kept := range charts.vault.Releases {
-		result.MadeUp = append(result.MadeUp, kept.Values.Texts()...)
+		result.MadeUp = slices.Concat(result.MadeUp, kept.Values.Texts(), kept.Substitutes.Texts())
 	}
 	outputs := make([]*helm.Output, len(charts.releases))
 	for i, r := range charts.releases {
 		outputs[i] = r.output
 		result.Forecast = result.Forecast || r.questions.guessed
-		result.Sensitive = append(result.Sensitive, r.output.Sensitive...)
+		result.Sensitive = slices.Concat(result.Sensitive, r.output.Sensitive, r.substitutes.Texts())
 	}
 	if in.Ytt != nil {
 		result.Sensitive = append(result.Sensitive, in.Ytt.Texts()...)

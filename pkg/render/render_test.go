@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -35,9 +36,16 @@ func newWorld(t *testing.T, template string) *world {
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "templates"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte("{apiVersion: v2, name: web, version: 1.0.0}"), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "templates", "a.yaml"), []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: own}\ndata:\n"+template), 0o600))
 	release := Release{Chart: source.Chart{Name: dir}, Release: helm.Release{Name: "web", Namespace: "apps"}}
-	return &world{t: t, sources: Sources{Releases: []Release{release}}, objects: map[string]object.Object{}, ledger: &ledger.Ledger{Label: appLabel}}
+	w := &world{t: t, sources: Sources{Releases: []Release{release}}, objects: map[string]object.Object{}, ledger: &ledger.Ledger{Label: appLabel}}
+	w.write(template)
+	return w
+}
+
+// write gives the chart's ConfigMap other data.
+func (w *world) write(template string) {
+	text := "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: own}\ndata:\n" + template
+	require.NoError(w.t, os.WriteFile(filepath.Join(w.sources.Releases[0].Chart.Name, "templates", "a.yaml"), []byte(text), 0o600))
 }
 
 func (w *world) Capabilities(context.Context) (helm.Capabilities, error) {
@@ -174,11 +182,53 @@ func TestAMissingChartOrKustomizationIsNotOneToWaitFor(t *testing.T) {
 	}
 }
 
-func TestAReleaseIsKnownAgainAfterARename(t *testing.T) {
-	known := []ReleaseID{{"a", "one", "db"}, {"a", "two", "db"}, {"a", "web", "web"}}
-	assert.Equal(t, []int{1, 0, -1}, match([]ReleaseID{{"b", "two", "db"}, {"b", "renamed", "db"}, {"b", "new", "db"}}, known))
-	assert.Equal(t, []int{-1, 1, 0}, match([]ReleaseID{{"a", "new", "db"}, {"a", "two", "db"}, {"a", "one", "db"}}, known))
-	assert.Equal(t, []int{2}, match([]ReleaseID{{"a", "web", "fork"}}, known))
+func TestAReleaseKeepsItsNameUnlessItIsGivenOne(t *testing.T) {
+	// A block's name is in brackets if it is only the app's.
+	known := []Deployed{{ReleaseID: ReleaseID{"a", "named", "web"}}, {ReleaseID: ReleaseID{"a", "old", "web"}, DefaultName: true}}
+	for name, c := range map[string]struct {
+		known                 []Deployed
+		blocks, want, wasOnce []string
+	}{
+		"the app is renamed":             {known, []string{"a/[new]", "a/named"}, []string{"old", "named"}, []string{"old", "named"}},
+		"to the name of another release": {known, []string{"a/[named]", "a/named"}, []string{"old", "named"}, []string{"old", "named"}},
+		"and moved":                      {known, []string{"b/named", "b/[new]"}, []string{"named", "old"}, []string{"named", "old"}},
+		"a name is removed":              {known[:1], []string{"a/[app]"}, []string{"named"}, []string{"named"}},
+		"a name is set":                  {known[1:], []string{"a/other"}, []string{"other"}, []string{""}},
+		"a block is added":               {known[:1], []string{"a/[app]", "a/named"}, []string{"app", "named"}, []string{"", "named"}},
+		"a fork follows a rename":        {[]Deployed{{ReleaseID: ReleaseID{"a", "old", "origin"}, DefaultName: true}}, []string{"a/[new]"}, []string{"old"}, []string{"old"}},
+		"another chart comes":            {[]Deployed{{ReleaseID: ReleaseID{"a", "db", "db"}}}, []string{"a/[app]"}, []string{"app"}, []string{""}},
+		"two blocks are one release":     {known, []string{"a/named", "a/named"}, nil, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			chart := newWorld(t, "").sources.Releases[0].Chart
+			var sources Sources
+			for _, block := range c.blocks {
+				namespace, name, _ := strings.Cut(block, "/")
+				release := helm.Release{Namespace: namespace, Name: strings.Trim(name, "[]")}
+				sources.Releases = append(sources.Releases, Release{Chart: chart, Release: release, DefaultName: release.Name != name})
+			}
+			in, err := sources.Read(t.Context())
+			require.NoError(t, err)
+			named, before, err := in.identify(c.known)
+			if c.want == nil {
+				assert.ErrorContains(t, err, "two helm blocks")
+			}
+			for i := range c.want {
+				require.NoError(t, err)
+				assert.Equal(t, c.want[i], named.Releases[i].Name)
+				assert.Equal(t, c.wasOnce[i], before[i].Name)
+			}
+		})
+	}
+}
+
+func TestARenamedAppRendersAsBefore(t *testing.T) {
+	w := newWorld(t, `  seen: {{ .Release.Name }} {{ .Release.Revision }} {{ randAlpha 20 }}`)
+	w.sources.Releases[0].DefaultName = true
+	deployed := w.apply()
+	w.sources.Releases[0].Name = "renamed"
+	assert.Equal(t, deployed, w.plan(time.Now()))
+	assert.Equal(t, deployed, w.apply())
 }
 
 func TestStandInsGoByTypeAndByWhatTemplatesCompare(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kustomize"
@@ -35,6 +34,8 @@ type Sources struct {
 type Release struct {
 	Chart source.Chart
 	helm.Release
+	// DefaultName says that the name is only for a release that has none yet.
+	DefaultName bool
 	// UnknownSet and UnknownSetString are paths whose values are not known until apply.
 	UnknownSet, UnknownSetString []string
 }
@@ -85,11 +86,7 @@ func (s Sources) Read(ctx context.Context) (*Inputs, error) {
 		return nil, err
 	}
 
-	ids := in.ids()
-	for i, chart := range in.charts {
-		if slices.Index(ids, ids[i]) < i {
-			return nil, fmt.Errorf("two helm blocks install %s as the release %s: give one another name", chart.Name(), ids[i].Name)
-		}
+	for _, chart := range in.charts {
 		in.Contents = append(in.Contents, chart.Digest)
 	}
 	for _, file := range in.kustomized {
@@ -97,14 +94,6 @@ func (s Sources) Read(ctx context.Context) (*Inputs, error) {
 	}
 	in.Contents = append(in.Contents, in.yttTexts...)
 	return in, nil
-}
-
-func (in *Inputs) ids() []ReleaseID {
-	ids := make([]ReleaseID, len(in.charts))
-	for i, chart := range in.charts {
-		ids[i] = ReleaseID{Namespace: in.Releases[i].Namespace, Name: in.Releases[i].Name, Chart: chart.Name()}
-	}
-	return ids
 }
 
 // certain keeps a missing chart or kustomization from passing for a file that the same apply is about to write.

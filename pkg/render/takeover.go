@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
@@ -75,23 +74,31 @@ func objectsIn(ctx context.Context, files []source.File) map[string]object.Objec
 	return objects
 }
 
-// apply rewrites the files that hold a pinned workload.
-func (p pins) apply(ctx context.Context, files []source.File) {
-	if len(p) == 0 {
+// apply changes an object in place, and reports whether it did.
+func (p pins) apply(obj object.Object) bool {
+	annotations := p[obj.ID().String()]
+	for name, value := range annotations {
+		obj.Ensure("spec", "template", "metadata", "annotations")[name] = value
+	}
+	return len(annotations) > 0
+}
+
+// amend rewrites the files of the output that are to keep something which cannot be rendered again.
+func (r *release) amend(ctx context.Context) {
+	if len(r.pins) == 0 && len(r.substitutes) == 0 {
 		return
 	}
-	for i, file := range files {
+	for i, file := range r.output.Manifests {
 		parsed, _, _ := manifest.Parse(ctx, []source.File{file})
-		if !slices.ContainsFunc(parsed, func(o manifest.Object) bool { return p[o.Content.ID().String()] != nil }) {
-			continue
-		}
-		files[i].Data = nil
+		var text []byte
+		changed := false
 		for _, o := range parsed {
-			for name, value := range p[o.Content.ID().String()] {
-				o.Content.Ensure("spec", "template", "metadata", "annotations")[name] = value
-			}
+			substituted, pinned := r.substitutes.Apply(o.Content), r.pins.apply(o.Content)
 			document, _ := json.Marshal(o.Content) // It holds JSON types only.
-			files[i].Data = fmt.Appendf(files[i].Data, "---\n%s\n", document)
+			text, changed = fmt.Appendf(text, "---\n%s\n", document), changed || substituted || pinned
+		}
+		if changed {
+			r.output.Manifests[i].Data = text
 		}
 	}
 }

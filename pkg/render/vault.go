@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
@@ -29,8 +30,20 @@ type vault struct {
 // madeUp outlives its release, whose volumes may still need the old passwords.
 type madeUp struct {
 	ReleaseID
-	Values helm.Generated `json:"values"`
-	Pins   pins           `json:"pins,omitempty"`
+	Values      helm.Generated   `json:"values"`
+	Pins        pins             `json:"pins,omitempty"`
+	Substitutes helm.Substitutes `json:"substitutes,omitempty"`
+}
+
+// find returns the index of a release's values, or -1. They follow it to another namespace, but never pass to another chart.
+func (v vault) find(id, formerly ReleaseID) int {
+	index := func(id ReleaseID) int {
+		return slices.IndexFunc(v.Releases, func(m madeUp) bool { return m.ReleaseID == id })
+	}
+	if i := index(id); i >= 0 || formerly.Chart != id.Chart {
+		return i
+	}
+	return index(formerly)
 }
 
 // VaultOf returns the address of the vault that belongs beside an app's record.
