@@ -23,7 +23,7 @@ func (e *Error) Error() string { return strings.TrimSuffix(e.Place+": "+e.Messag
 func (r *render) sensitive() []string {
 	texts := slices.Concat(r.Values.Texts(), r.generator.values.Texts())
 	for _, found := range r.found {
-		for _, obj := range append(found.Maps("items"), found) {
+		for _, obj := range found.WithItems() {
 			texts = appendScalars(texts, obj["data"])
 		}
 	}

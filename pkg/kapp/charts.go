@@ -48,7 +48,7 @@ func (c ChartCluster) Lookup(ctx context.Context, query helm.Query) (object.Obje
 		return nil, fmt.Errorf("looking up %s: %w", object.ID{GroupKind: schema.GroupKind{Kind: query.Kind}, Namespace: query.Namespace, Name: query.Name}, err)
 	}
 	// No chart reads these, and they would be half of what is recorded.
-	for _, obj := range append(found.Maps("items"), found) {
+	for _, obj := range found.WithItems() {
 		delete(obj.Map("metadata"), "managedFields")
 	}
 	return found, nil

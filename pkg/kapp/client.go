@@ -16,6 +16,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/apply"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/mask"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/observe"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
@@ -53,8 +54,9 @@ type Request struct {
 	RollbackTime func() (context.Context, func())
 	// Sensitive holds values that no message may show, beside those of the objects.
 	Sensitive []string
-	// MadeUp holds those that the diff may not show either. Mask rules name only the fields that still have them.
+	// MadeUp holds those that the diff may not show either, and Masked the fields that have held them or looked-up ones.
 	MadeUp []string
+	Masked mask.Fields
 	// Refreshed, if set, spares a Check reading again what the same run's refresh has read.
 	Refreshed *observe.Reading
 	// Diff, if set, asks for Report.Diff.

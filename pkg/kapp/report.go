@@ -174,7 +174,7 @@ func (req Request) print(changes []textdiff.Change, secrets mask.Fields) string 
 	for _, value := range req.MadeUp {
 		madeUp.AddWhole(value)
 	}
-	return madeUp.Hide(textdiff.Print(changes, secrets, options))
+	return madeUp.Hide(textdiff.Print(changes, secrets.With(req.Masked), options))
 }
 
 // CreationDiff is the diff of a new app for which no cluster can be asked.

@@ -53,6 +53,9 @@ func (o Object) Maps(keys ...string) []Object {
 	return maps
 }
 
+// WithItems returns the object, after its items if it is a list.
+func (o Object) WithItems() []Object { return append(o.Maps("items"), o) }
+
 // Has reports whether the map has the key, even with an empty value.
 func (o Object) Has(key string) bool {
 	_, found := o[key]

@@ -135,6 +135,9 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	state := block{d.GetRawState()}.textMap("objects")
 	call, err := newKappCall(ctx, meta, d.GetRawState(), cty.NullVal(cty.DynamicPseudoType), false)
+	if _, moved := helmReleaseOf(call.prior); moved {
+		return nil
+	}
 	defer call.trimImportedBlock(d)
 	call.provider.run.refreshing.Store(true)
 	if err != nil {

@@ -27,7 +27,7 @@ func (p *kappPlan) consultCluster(ctx context.Context, in inputs, b *bundle.Bund
 	}
 	req.New, req.Refreshed = !p.exists, p.reading
 	if in.planned != nil {
-		req.Sensitive, req.MadeUp = in.planned.Sensitive, in.planned.MadeUp
+		in.planned.addSecretsTo(&req)
 	}
 	// Most forecasts are right, so the check of one does not wait to hear that.
 	var said verdict

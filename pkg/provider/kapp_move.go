@@ -15,12 +15,12 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/render"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
 )
@@ -55,56 +55,40 @@ func (s kappServer) MoveResourceState(ctx context.Context, req *tfprotov5.MoveRe
 	return &tfprotov5.MoveResourceStateResponse{TargetState: upgraded.UpgradedState, TargetPrivate: private, Diagnostics: upgraded.Diagnostics}, err
 }
 
-// refresh reads the app, or the Helm release that it is still to take over.
-func (c kappCall) refresh(ctx context.Context, req kapp.Request) (status kapp.Result, report kapp.Report, _ error) {
-	memory, err := render.Remembered(c.prior)
-	if err != nil {
-		return status, report, err
-	}
-	var replies render.Replies
-	// What the charts cannot ask matters only if the app turns out to exist.
-	var unanswered error
-	askForCharts := func(ctx context.Context) error {
-		replies, unanswered = memory.Ask(ctx, c.client.ForCharts(time.Time{}))
+// helmReleaseOf returns the release that a moved state is still to take over, if any. Such a state has no kubeconfig
+// block, so only a plan or an apply knows which cluster that is in.
+func helmReleaseOf(prior *ledger.Ledger) (_ render.ReleaseID, moved bool) {
+	memory, _ := render.Remembered(prior) // Whoever renders reports a damaged one.
+	return memory.FromHelm, memory.FromHelm.Name != ""
+}
+
+// compareWithHelm has the plan after a move show how the configuration differs from what Helm deployed.
+// Helm's record stays as it is until the takeover has ended, so the plan during the apply finds the same.
+func (p *kappPlan) compareWithHelm(ctx context.Context) error {
+	if _, moved := helmReleaseOf(p.prior); !moved {
 		return nil
 	}
-	if memory.FromHelm.Name == "" {
-		err = parallel.Do(ctx, askForCharts, func(ctx context.Context) (err error) {
-			status, report, err = c.client.Refresh(ctx, req)
-			return err
-		})
-	} else if status, err = c.readHelmRelease(ctx, memory.FromHelm); err == nil {
-		// Only the release says what there is to ask.
-		memory, err = render.Remembered(cmp.Or(status.Ledger, c.prior))
-		_ = askForCharts(ctx)
+	ctx, cancel := context.WithTimeout(cluster.WithPatience(ctx, readPatience), p.config.timeout("read"))
+	defer cancel()
+	client, err := p.provider.kappClient(p.config.connection)
+	if err == nil {
+		p.prior, err = kappCall{config: p.config, prior: p.prior, client: client}.readHelmRelease(ctx)
 	}
-	if err != nil || status.Gone || len(memory.Releases) == 0 {
-		return status, report, err
+	if err != nil {
+		return unplannableError("its Helm release cannot be read (" + err.Error() + ")")
 	}
-	if unanswered == nil {
-		c.refreshCharts(&status, memory, replies)
-	}
-	return status, report, unanswered
+	return nil
 }
 
-// rereadHelmRelease has a takeover go by the release as it is now in the app's own cluster. A moved state has no
-// kubeconfig block, so the refresh has read the provider's cluster, or none.
-func (c kappCall) rereadHelmRelease(ctx context.Context, req *kapp.Request) error {
-	memory, err := render.Remembered(req.Prior)
-	if err != nil || memory.FromHelm.Name == "" {
-		return err
+// readHelmRelease makes a ledger of what Helm deployed. It returns the prior one if there was no move, or with an error.
+func (c kappCall) readHelmRelease(ctx context.Context) (*ledger.Ledger, error) {
+	release, moved := helmReleaseOf(c.prior)
+	if !moved {
+		return c.prior, nil
 	}
-	status, _, err := c.refresh(ctx, *req)
-	req.Prior = status.Ledger
-	return err
-}
-
-// readHelmRelease makes a ledger of what Helm deployed, so that the plan shows how the configuration differs from that.
-// It serves only the plan: the deploy is that of a new app.
-func (c kappCall) readHelmRelease(ctx context.Context, release render.ReleaseID) (kapp.Result, error) {
 	installed, _, err := latestRevision(ctx, c.client.ForCharts(time.Time{}), release)
 	if err != nil {
-		return kapp.Result{}, err
+		return c.prior, err
 	}
 	l, memory := &ledger.Ledger{Salt: c.prior.Salt}, render.Memory{FromHelm: release}
 	if installed.Revision > 0 {
@@ -115,14 +99,12 @@ func (c kappCall) readHelmRelease(ctx context.Context, release render.ReleaseID)
 	if b, err := c.deployedByHelm(ctx, release, installed); err == nil {
 		shown, err := preview.New(ctx, b, l, preview.Options{})
 		if err != nil {
-			return kapp.Result{}, err
+			return c.prior, err
 		}
 		l = shown.Ledger
 	}
 	l.Charts = memory.Encode()
-	objects := preview.Objects(l, false)
-	objects[plan.AppKey] = stillHelms
-	return kapp.Result{Objects: objects, Ledger: l}, nil
+	return l, nil
 }
 
 func (c kappCall) deployedByHelm(ctx context.Context, release render.ReleaseID, installed helm.Installed) (*bundle.Bundle, error) {

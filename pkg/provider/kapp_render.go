@@ -16,6 +16,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/render"
 )
 
@@ -23,6 +24,10 @@ import (
 type rendering struct {
 	*render.Result
 	bundle *bundle.Bundle
+}
+
+func (r *rendering) addSecretsTo(req *kapp.Request) {
+	req.Sensitive, req.MadeUp, req.Masked = r.Sensitive, r.MadeUp, r.Masked
 }
 
 func (c *kappConfig) vault() object.Ref {
@@ -61,8 +66,8 @@ func (c *kappConfig) render(ctx context.Context, in inputs, mode render.Mode, cl
 }
 
 // renderForDeploy renders with the live cluster, and completes the request. It returns what the ledger is to remember.
-func (c kappCall) renderForDeploy(ctx context.Context, in inputs, req *kapp.Request) (render.Memory, error) {
-	if err := c.rereadHelmRelease(ctx, req); err != nil {
+func (c kappCall) renderForDeploy(ctx context.Context, in inputs, req *kapp.Request) (_ render.Memory, err error) {
+	if req.Prior, err = c.readHelmRelease(ctx); err != nil {
 		return render.Memory{}, err
 	}
 	before, err := render.Remembered(req.Prior)
@@ -80,7 +85,8 @@ func (c kappCall) renderForDeploy(ctx context.Context, in inputs, req *kapp.Requ
 				strings.Join(unplanned, ", "))
 		}
 	}
-	req.Bundle, req.Sensitive, req.MadeUp, req.Charts.Vault = r.bundle, r.Sensitive, r.MadeUp, r.Vault
+	req.Bundle, req.Charts.Vault = r.bundle, r.Vault
+	r.addSecretsTo(req)
 	if before.Vault.Name != "" && before.Vault != r.Memory.Vault {
 		req.Charts.Obsolete = append(req.Charts.Obsolete, before.Vault)
 	}
@@ -117,6 +123,33 @@ func intersection(ids []object.ID, l *ledger.Ledger) (keys []string) {
 		}
 	}
 	return keys
+}
+
+// refresh reads the app, and asks the cluster again what its charts asked.
+func (c kappCall) refresh(ctx context.Context, req kapp.Request) (status kapp.Result, report kapp.Report, _ error) {
+	memory, err := render.Remembered(c.prior)
+	if err != nil {
+		return status, report, err
+	}
+	var replies render.Replies
+	// What the charts cannot ask matters only if the app turns out to exist.
+	var unanswered error
+	err = parallel.Do(ctx,
+		func(ctx context.Context) error {
+			replies, unanswered = memory.Ask(ctx, c.client.ForCharts(time.Time{}))
+			return nil
+		},
+		func(ctx context.Context) (err error) {
+			status, report, err = c.client.Refresh(ctx, req)
+			return err
+		})
+	if err != nil || status.Gone || len(memory.Releases) == 0 {
+		return status, report, err
+	}
+	if unanswered == nil {
+		c.refreshCharts(&status, memory, replies)
+	}
+	return status, report, unanswered
 }
 
 // refreshCharts adds to a refresh what the cluster now answers to the charts' questions.

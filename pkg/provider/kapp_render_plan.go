@@ -35,6 +35,9 @@ func (p *kappPlan) chartsOutdated() bool {
 
 // load returns the bundle to plan, and notes its rendering in the inputs.
 func (p *kappPlan) load(ctx context.Context, in *inputs) (_ *bundle.Bundle, err error) {
+	if err := p.compareWithHelm(ctx); err != nil {
+		return nil, err
+	}
 	// The diff of an app that gives up its charts has to hide what they made up.
 	diffsCharts := p.config.diff.Lines && p.prior != nil && p.prior.Charts != nil
 	if p.config.sources.Empty() && !diffsCharts {
@@ -168,6 +171,9 @@ func (p *kappPlan) planAround(ctx context.Context, in inputs) error {
 // previewVariants also returns one of the bundles, or nil if `objects` cannot be planned.
 func (p *kappPlan) previewVariants(ctx context.Context, in inputs) (_ map[string]cty.Value, b *bundle.Bundle) {
 	if p.config.spec.WriteOnly || p.exists && (p.prior == nil || p.prior.Sealed != nil) {
+		return nil, nil
+	}
+	if p.compareWithHelm(ctx) != nil {
 		return nil, nil
 	}
 	prior := p.prior

@@ -32,7 +32,7 @@ func helmBlock() *schema.Schema {
 			"version":             text("A version or a range. Without it, the latest release. An exact version is downloaded only once."),
 			"repository_username": text("The user for the repository or registry. Without it, Helm's and Docker's saved logins are used."),
 			"repository_password": {Type: schema.TypeString, Optional: true, Sensitive: true, Description: "The password of `repository_username`."},
-			"name":                text("The release's name. By default the app's."),
+			"name":                text("The release's name. By default the name that it was deployed with, and at first the app's."),
 			"namespace":           text("The release's namespace, for objects that give none too. By default the app's. `create_namespace` makes only the app's."),
 			"values":              {Type: schema.TypeList, Optional: true, Elem: element, Description: "Values as YAML texts. Later ones win."},
 			"set": {
@@ -119,7 +119,8 @@ func (c *kappConfig) readRelease(h block) render.Release {
 			Values:   helm.Values{Documents: h.texts("values"), Set: h.knownTexts("set"), SetString: h.knownTexts("set_string")},
 			SkipCRDs: h.flag("skip_crds"), SkipHooks: h.flag("skip_hooks"), KubeVersion: h.text("kube_version"), APIVersions: h.texts("api_versions"),
 		},
-		UnknownSet: h.unknownKeys("set"), UnknownSetString: h.unknownKeys("set_string"),
+		DefaultName: h.text("name") == "",
+		UnknownSet:  h.unknownKeys("set"), UnknownSetString: h.unknownKeys("set_string"),
 	}
 }
 

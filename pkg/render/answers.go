@@ -64,7 +64,7 @@ func (q *questions) Lookup(ctx context.Context, query helm.Query) (_ object.Obje
 	q.asked[query] = true
 	if q.scramble && query.Kind == object.Secret.Kind && found != nil {
 		found = found.Copy()
-		for _, secret := range append(found.Maps("items"), found) {
+		for _, secret := range found.WithItems() {
 			for key := range secret.Map("data") {
 				secret.Map("data")[key] = base64.StdEncoding.EncodeToString([]byte("scrambled"))
 			}

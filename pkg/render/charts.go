@@ -141,10 +141,10 @@ func (c *charts) hasSecrets() bool {
 }
 
 // remember returns what state is to hold after the deploy, and the vault if that has to be written.
-func (c *charts) remember() (m Memory, secret object.Object) {
+func (c *charts) remember(current masks) (m Memory, secret object.Object) {
 	m.TookOver = c.Memory.TookOver || c.Memory.FromHelm.Name != ""
 	v := c.vault
-	v.Releases = slices.Clone(v.Releases)
+	v.Releases, v.Masks = slices.Clone(v.Releases), v.Masks.with(current)
 	var lookups []lookup
 	writeOnly := false
 	for _, r := range c.releases {

@@ -1,14 +1,19 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
-	"reflect"
 	"slices"
+	"strings"
+
+	ctlconf "carvel.dev/kapp/pkg/kapp/config"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/mask"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/manifest"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -32,23 +37,22 @@ func (in *Inputs) contrast(ctx context.Context, plain []source.File, c *charts) 
 	return parts
 }
 
-// concealing returns a kapp Config with a mask rule for each field that differs in the contrast. The rules go
-// by kind alone, as flags can still change an object's namespace.
-func concealing(ctx context.Context, parts, contrast []bundle.Part) (bundle.Part, error) {
-	var maskRules []any
+// masks are kapp's diffMaskRules, each as JSON.
+type masks []string
+
+// findMasks returns a rule for each field that differs in the contrast. The rules go by kind alone, as flags
+// can still change an object's namespace.
+func findMasks(ctx context.Context, parts, contrast []bundle.Part) (found masks, _ error) {
 	for i, part := range parts {
 		var other bundle.Part
 		if i < len(contrast) {
 			other = contrast[i]
 		}
-		if reflect.DeepEqual(part.Files, other.Files) {
-			continue
-		}
-		objects, _, err := manifest.Parse(ctx, part.Files)
+		objects, _, err := manifest.Parse(ctx, filesNotIn(part.Files, other.Files))
 		if err != nil {
-			return bundle.Part{}, err
+			return nil, err
 		}
-		counterparts, _, _ := manifest.Parse(ctx, other.Files)
+		counterparts, _, _ := manifest.Parse(ctx, filesNotIn(other.Files, part.Files))
 		for j, parsed := range objects {
 			obj := parsed.Content
 			if obj.GroupKind() == object.Secret {
@@ -56,17 +60,41 @@ func concealing(ctx context.Context, parts, contrast []bundle.Part) (bundle.Part
 			}
 			matcher := map[string]any{"apiGroupKindMatcher": map[string]any{"apiGroup": obj.GroupKind().Group, "kind": obj.Kind()}}
 			for _, path := range differing(nil, map[string]any(obj), counterpart(objects, counterparts, j)) {
-				maskRules = append(maskRules, map[string]any{"path": path, "resourceMatchers": []any{matcher}})
+				rule, _ := json.Marshal(map[string]any{"path": path, "resourceMatchers": []any{matcher}}) // It holds JSON types only.
+				found = append(found, string(rule))
 			}
 		}
 	}
-	if len(maskRules) == 0 {
-		return bundle.Part{}, nil
+	return found, nil
+}
+
+func filesNotIn(files, others []source.File) []source.File {
+	data := map[string][]byte{}
+	for _, other := range others {
+		data[other.Origin] = other.Data
 	}
-	config, err := json.Marshal(map[string]any{
-		"apiVersion": "kapp.k14s.io/v1alpha1", "kind": "Config", "metadata": map[string]any{"name": rules.Derived}, "diffMaskRules": maskRules,
-	})
-	return bundle.Part{Files: []source.File{{Origin: "the masks of made-up values", Data: config}}}, err
+	return slices.DeleteFunc(slices.Clone(files), func(file source.File) bool { return bytes.Equal(file.Data, data[file.Origin]) })
+}
+
+func (m masks) with(more masks) masks {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(m, more))))
+}
+
+func (m masks) list() string { return "[" + strings.Join(m, ",") + "]" }
+
+// config returns the rules as a kapp Config.
+func (m masks) config() bundle.Part {
+	if len(m) == 0 {
+		return bundle.Part{}
+	}
+	text := fmt.Appendf(nil, `{"apiVersion": "kapp.k14s.io/v1alpha1", "kind": "Config", "metadata": {"name": %q}, "diffMaskRules": %s}`, rules.Derived, m.list())
+	return bundle.Part{Files: []source.File{{Origin: "the masks of made-up values", Data: text}}}
+}
+
+func (m masks) fields() (mask.Fields, error) {
+	var parsed []ctlconf.DiffMaskRule
+	err := json.Unmarshal([]byte(m.list()), &parsed)
+	return mask.NewFields(parsed), err
 }
 
 // counterpart goes by position if it can, as a name may be made up too.

@@ -84,7 +84,7 @@ func (m Memory) Refresh(replies Replies, app App, now time.Time) (_ Memory, lost
 // settleLookup keeps the earlier answer while the two differ only in the app's own objects, as it deployed them.
 func (app App) settleLookup(earlier, current object.Object) object.Object {
 	others := func(found object.Object, counts func(object.Object) bool) (objects []object.Object) {
-		for _, obj := range append(found.Maps("items"), found) {
+		for _, obj := range found.WithItems() {
 			if obj.Name() != "" && (!app.Ledger.Label.On(obj.Labels()) || counts(obj)) {
 				objects = append(objects, obj)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/mask"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/scrub"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/source"
@@ -52,6 +53,8 @@ type Result struct {
 	Sensitive []string
 	// MadeUp holds all that the app's charts have ever made up, which objects in the cluster may still have.
 	MadeUp []string
+	// Masked holds the fields that a made-up value or a looked-up Secret has ever reached.
+	Masked mask.Fields
 	// Forecast says that the cluster was asked something that the memory could not answer.
 	Forecast bool
 
@@ -100,17 +103,21 @@ func (in *Inputs) Render(ctx context.Context, req Request) (*Result, error) {
 		return nil, inBlock("ytt", 0, result.Hide(err))
 	}
 	result.Parts = slices.Clip(result.overlaid)
-	if req.Conceal && charts.hasSecrets() {
-		config, err := concealing(ctx, result.Parts, in.contrast(ctx, req.Files, charts))
-		if err != nil {
-			return nil, err
+	var current masks
+	// A later diff shows what this apply deploys, even if none is asked for now.
+	if (req.Conceal || req.Mode == Apply) && charts.hasSecrets() {
+		if current, err = findMasks(ctx, result.Parts, in.contrast(ctx, req.Files, charts)); err != nil {
+			return nil, result.Hide(err)
 		}
-		result.Parts = append(result.Parts, config)
+		if req.Conceal {
+			result.Parts = append(result.Parts, current.config())
+		}
 	}
 	if req.Mode == Apply {
-		result.Memory, result.Vault = charts.remember()
+		result.Memory, result.Vault = charts.remember(current)
 	}
-	return result, nil
+	result.Masked, err = charts.vault.Masks.fields()
+	return result, err
 }
 
 // combine puts the sources in their order.

@@ -30,6 +30,8 @@ type world struct {
 	objects map[string]object.Object
 	ledger  *ledger.Ledger
 	edited  map[string]bool
+	// plain says that neither the plan nor a diff shows values.
+	plain bool
 }
 
 func newWorld(t *testing.T, template string) *world {
@@ -65,7 +67,7 @@ func (w *world) memory() Memory {
 func (w *world) render(mode Mode) (*Result, *bundle.Bundle) {
 	in, err := w.sources.Read(w.t.Context())
 	require.NoError(w.t, err)
-	result, err := in.Render(w.t.Context(), Request{Mode: mode, Memory: w.memory(), Cluster: w, Vault: VaultOf("apps", "web"), Label: appLabel, Conceal: true})
+	result, err := in.Render(w.t.Context(), Request{Mode: mode, Memory: w.memory(), Cluster: w, Vault: VaultOf("apps", "web"), Label: appLabel, Conceal: !w.plain})
 	require.NoError(w.t, err)
 	b, err := bundle.Load(w.t.Context(), bundle.Spec{Namespace: "apps", Rendered: result.Parts, Options: options(w.t)})
 	require.NoError(w.t, err)
@@ -161,6 +163,20 @@ func TestWhatASecretReachesIsMaskedHoweverItIsEncoded(t *testing.T) {
 		masked = append(masked, secret.Path.String())
 	}
 	assert.ElementsMatch(t, []string{"data.hashed", "data.copied"}, masked)
+}
+
+func TestAFieldThatASecretOnceReachedStaysMaskedForTheDiff(t *testing.T) {
+	w := newWorld(t, `  public: a`+"\n"+`  copied: {{ (lookup "v1" "Secret" "apps" "db").data.password | b64dec | upper }}`)
+	w.objects["db"], w.plain = object.Object{"kind": "Secret", "data": map[string]any{"password": "c2VjcmV0"}}, true
+	w.apply()
+	w.sources.Releases = nil
+	in, err := w.sources.Read(t.Context())
+	require.NoError(t, err)
+	result, err := in.Render(t.Context(), Request{Memory: w.memory(), Cluster: w, Vault: VaultOf("apps", "web")})
+	require.NoError(t, err)
+	secrets := result.Masked.In(w.objects["own"])
+	require.Len(t, secrets, 1)
+	assert.Equal(t, "SECRET", secrets[0].Value)
 }
 
 func TestObjectsKeepTheirOriginAndTheirValuesThroughYtt(t *testing.T) {

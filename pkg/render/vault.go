@@ -22,6 +22,8 @@ type vault struct {
 	// Key seals the lookups in state, and keys the digests there.
 	Key      string   `json:"key"`
 	Releases []madeUp `json:"releases,omitempty"`
+	// Masks are of every deploy, as the objects may be from any that failed half way.
+	Masks masks `json:"masks,omitempty"`
 
 	// at is where it was read from.
 	at object.Ref

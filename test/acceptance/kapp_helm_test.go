@@ -3,7 +3,9 @@ package acceptance
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,7 +54,7 @@ spec:
 ---
 apiVersion: v1
 kind: Service
-metadata: {name: web}
+metadata: {name: web, labels: {release: {{ .Release.Name | quote }}}}
 spec: {selector: {app: web}, ports: [{port: 80}]}
 `
 )
@@ -101,6 +103,7 @@ func TestWhatAChartMakesUpIsMadeOnceAndStaysOutOfState(t *testing.T) {
 	a.Write("main.tf", strings.Replace(a.Read("main.tf"), `app = "app"`, `app = "renamed"`, 1))
 	a.Apply()
 	assert.Nil(t, a.get(chartVault))
+	assert.Equal(t, "app", a.field("service/web", ".metadata.labels.release"))
 	a.kubectl("delete", strings.Replace(chartVault, "app", "renamed", 1))
 	assert.Contains(t, a.converge(), "made up is missing")
 	assert.Equal(t, password+certificate, a.secretValue("login", "password")+a.secretValue("login", "tls.crt"))
@@ -113,14 +116,17 @@ func TestWhatAChartMakesUpIsMadeOnceAndStaysOutOfState(t *testing.T) {
 func TestWhatAChartMakesUpStaysOutOfTheDiffOfItsRemoval(t *testing.T) {
 	a := newApp(t, configMap("anchor", ""))
 	a.Write("provider.tf", strings.Replace(harness.ProviderFromEnv, "kapp {", "kapp {\ndiff_output_file = \"diff.txt\"", 1))
-	a.chart("", map[string]string{"login": chartLogin})
+	a.kubectlApply("{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: looked-up}}")
+	a.chart("", map[string]string{"login": chartLogin + `  copied: {{ dig "data" "password" "" (lookup "v1" "Secret" .Release.Namespace "db") | b64dec | upper | quote }}`})
 	a.Apply()
+	require.Equal(t, "LOOKED-UP", a.field("configmap/url", ".data.copied"))
 	password := a.secretValue("login", "password")
 
 	a.configure("diff_changes = true")
 	a.Apply()
-	assert.Contains(t, a.Read("diff.txt"), "url: db://web:(sensitive)@db")
+	assert.Contains(t, a.Read("diff.txt"), "url: <-- value not shown")
 	assert.NotContains(t, a.Read("diff.txt"), password)
+	assert.NotContains(t, a.Read("diff.txt"), "LOOKED-UP")
 }
 
 func TestAChartSeesTheClusterAndPlansWhatChangesThere(t *testing.T) {
@@ -281,7 +287,7 @@ func TestWriteOnlyValuesAreDeployedByTheirVersion(t *testing.T) {
 func (a *app) installWithHelm() (untouched func() string) {
 	a.UsePeers()
 	a.chart("", map[string]string{
-		"login": chartLogin, "left": hook(configMap("left", ""), "pre-install,pre-upgrade", ""),
+		"login": chartLogin + "  hashed: {{ randAlphaNum 24 | sha256sum | quote }}", "left": hook(configMap("left", ""), "pre-install,pre-upgrade", ""),
 		"web":  strings.Replace(chartWorkload, `include (print .Template.BasePath "/login.yaml") . | sha256sum`, "print now (randAlphaNum 5) | sha256sum", 1),
 		"seed": annotated(configMap("seed", ""), `helm.sh/hook: "post-install,post-upgrade"`),
 	})
@@ -294,15 +300,20 @@ func (a *app) installWithHelm() (untouched func() string) {
 	}
 }
 
-// The refresh after a move has no kubeconfig block yet, and so cannot read the release.
 func TestAHelmReleaseIsTakenOverInTheAppsOwnCluster(t *testing.T) {
 	a := newApp(t)
 	untouched := a.installWithHelm()
 	before := untouched()
 	a.Copy(exampleRoot+"/migration/helm_release/after", ".")
-	a.Write("provider.tf", "")
+	var strays atomic.Int32
+	providers := a.cluster.Proxy(t, cluster.ProxyOptions{Hook: func(*http.Request) cluster.Fault {
+		strays.Add(1)
+		return nil
+	}})
+	a.Setenv("KUBECONFIG", providers.Kubeconfig)
 	a.Write("main.tf", strings.Replace(a.Read("main.tf"), "helm {", fmt.Sprintf("kubeconfig { config_path = %q }\nhelm {", a.cluster.Kubeconfig), 1))
-	a.converge()
+	assert.Contains(t, a.converge(), `"Deployment/web"`)
+	assert.Zero(t, strays.Load(), "requests to the provider's cluster")
 	assert.Equal(t, before, untouched())
 	assert.Nil(t, a.get("configmap/seed"), "a hook ran")
 }

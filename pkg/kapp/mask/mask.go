@@ -39,6 +39,9 @@ func NewFields(maskRules []ctlconf.DiffMaskRule) Fields {
 	return f
 }
 
+// With returns the fields of both.
+func (f Fields) With(other Fields) Fields { return Fields{slices.Concat(f.rules, other.rules)} }
+
 // Secret is a secret value and where it is.
 type Secret struct {
 	Path  fieldpath.Path
