@@ -22,6 +22,9 @@ func Changed(before, after any) []Path {
 	return d.changed
 }
 
+// Equal reports whether Changed finds no difference.
+func Equal(a, b any) bool { return len(Changed(a, b)) == 0 }
+
 type differ struct{ changed []Path }
 
 // report copies the path, since the walk reuses its memory.

@@ -1,6 +1,10 @@
 package fieldpath
 
-import "slices"
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // CopyFrom makes dst equal src at the path: it copies what src has there,
 // creating parent maps, and deletes what src lacks. dst must not be nil, and
@@ -26,7 +30,7 @@ type slot struct {
 func (p Path) copy(dst, src slot) slot {
 	switch {
 	case len(p) == 0:
-		return slot{clone(src.value), src.present}
+		return slot{runtime.DeepCopyJSONValue(src.value), src.present}
 	case p[0].kind == keyStep:
 		return p.copyEntry(dst, src)
 	}
@@ -86,9 +90,9 @@ func (s Step) copyElements(to, from []any) []any {
 	for nth, j := range sources {
 		switch {
 		case nth < len(targets):
-			to[targets[nth]] = clone(from[j])
+			to[targets[nth]] = runtime.DeepCopyJSONValue(from[j])
 		case s.kind != indexStep || s.index == len(to):
-			to = slices.Insert(to, insertionPoint(j, to, targets, nth), clone(from[j]))
+			to = slices.Insert(to, insertionPoint(j, to, targets, nth), runtime.DeepCopyJSONValue(from[j]))
 		}
 	}
 	for _, i := range slices.Backward(targets[min(len(sources), len(targets)):]) {
@@ -109,23 +113,4 @@ func insertionPoint(position int, to []any, targets []int, nth int) int {
 func entry(m map[string]any, key string) slot {
 	value, present := m[key]
 	return slot{value, present}
-}
-
-func clone(value any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		copied := make(map[string]any, len(value))
-		for key, v := range value {
-			copied[key] = clone(v)
-		}
-		return copied
-	case []any:
-		copied := make([]any, len(value))
-		for i, v := range value {
-			copied[i] = clone(v)
-		}
-		return copied
-	default:
-		return value
-	}
 }

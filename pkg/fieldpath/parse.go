@@ -36,7 +36,7 @@ func (p *parser) step(first bool) (Step, error) {
 	if !first && !p.skip(".") {
 		return Step{}, errors.New(`expected . or [; write a key with other characters as ["a.b/c"]`)
 	}
-	key := bareKey.FindString(p.rest)
+	key := barePrefix(bareKey, p.rest)
 	if key == "" {
 		return Step{}, errors.New("expected a field name, as in spec.replicas")
 	}
@@ -78,7 +78,7 @@ func (p *parser) word() (word string, quoted bool, err error) {
 		word, err = strconv.Unquote(literal)
 		return word, true, err
 	}
-	if word = bareWord.FindString(p.rest); word == "" {
+	if word = barePrefix(bareWord, p.rest); word == "" {
 		return "", false, errors.New(`expected a selector such as [0], [php], [type=Ready] or [*], or a key such as ["a.b/c"]`)
 	}
 	p.skip(word)

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Path leads from a value to fields inside it. The empty path is the value.
@@ -59,12 +60,13 @@ func (s Step) AsKey() (key string, ok bool) {
 	return s.key, true
 }
 
-// What can be written without quotes.
-var (
-	bareKey  = regexp.MustCompile(`^[\pL\pN_$/-]+`)
-	bareWord = regexp.MustCompile(`^[\pL\pN_$/.:@+-]+`)
-	integer  = regexp.MustCompile(`^[-+]?[0-9]+$`)
+// What a key and a word in brackets may hold without quotes, besides letters and numbers.
+const (
+	bareKey  = "_$/-"
+	bareWord = "_$/-.:@+"
 )
+
+var integer = regexp.MustCompile(`^[-+]?[0-9]+$`)
 
 // String returns the text that Parse reads as the same path.
 func (p Path) String() string {
@@ -104,4 +106,9 @@ func word(s string) string {
 	return strconv.Quote(s)
 }
 
-func isBare(form *regexp.Regexp, s string) bool { return s != "" && form.FindString(s) == s }
+func isBare(signs, s string) bool { return s != "" && barePrefix(signs, s) == s }
+
+func barePrefix(signs, s string) string {
+	rest := strings.TrimLeftFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || strings.ContainsRune(signs, r) })
+	return s[:len(s)-len(rest)]
+}

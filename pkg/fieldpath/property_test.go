@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
@@ -32,7 +34,7 @@ func TestChangedPathsAreExact(t *testing.T) {
 		changed := Changed(before, after)
 		require.Equal(t, reflect.DeepEqual(before, after), len(changed) == 0)
 		require.Equal(t, changed, Changed(after, before))
-		require.Empty(t, Changed(before, clone(before)))
+		require.Empty(t, Changed(before, runtime.DeepCopyJSONValue(before)))
 		for i, path := range changed {
 			require.NotEqual(t, path.Get(before), path.Get(after), path)
 			if i > 0 {
@@ -50,7 +52,7 @@ func TestCopyFromSettlesAChangedPath(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		original, src := objects(2).Draw(t, "dst"), objects(2).Draw(t, "src")
 		for _, path := range Changed(original, src) {
-			dst := clone(original).(map[string]any)
+			dst := runtime.DeepCopyJSONValue(original).(map[string]any)
 			path.CopyFrom(dst, src)
 			require.Equal(t, path.Get(src), path.Get(dst), path)
 		}

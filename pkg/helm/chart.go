@@ -55,9 +55,6 @@ func Load(ctx context.Context, from source.Chart) (*Chart, error) {
 // Name returns the name in Chart.yaml.
 func (c *Chart) Name() string { return c.root.Name() }
 
-// Version returns the version in Chart.yaml.
-func (c *Chart) Version() string { return c.root.Metadata.Version }
-
 // Templates returns the text of every template, those of subcharts included.
 func (c *Chart) Templates() (texts [][]byte) {
 	walk(c.root, func(chart *chartv2.Chart) {

@@ -4,8 +4,6 @@ import (
 	"encoding/base64"
 	"maps"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/json"
 )
 
 // Content returns the object without status and bookkeeping: what a manifest decides, in the form
@@ -56,13 +54,7 @@ func (o Object) FoldStringData() {
 }
 
 // LastDeployed returns the manifest that kapp's history annotation holds, or nil.
-func (o Object) LastDeployed() Object {
-	var original map[string]any
-	if err := json.Unmarshal([]byte(o.Annotations().Text(Original)), &original); err != nil {
-		return nil
-	}
-	return original
-}
+func (o Object) LastDeployed() Object { return Decode([]byte(o.Annotations().Text(Original))) }
 
 // Deployed reports whether kapp or the provider wrote the object. A controller's objects often copy
 // the app label and annotations, but their identity annotation then names another object.

@@ -55,6 +55,11 @@ func (o Object) PodTemplate() Object {
 	return nil
 }
 
+// Containers returns the containers of a pod's spec, init containers first.
+func (o Object) Containers() []Object {
+	return append(o.Maps("initContainers"), o.Maps("containers")...)
+}
+
 // PodLabels returns the labels that a workload gives its pods, or nil.
 func (o Object) PodLabels() Object { return o.PodTemplate().Labels() }
 

@@ -72,7 +72,7 @@ type Ref struct {
 	Name      string `json:"name"`
 }
 
-// ID returns what identifies the
+// ID returns what identifies the object at the address.
 func (r Ref) ID() ID {
 	return ID{GroupKind: r.GroupKind(), Namespace: r.Namespace, Name: r.Name}
 }

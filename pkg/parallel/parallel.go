@@ -5,6 +5,7 @@ package parallel
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -32,11 +33,7 @@ func Collect[T, R any](ctx context.Context, items []T, fn func(context.Context, 
 		parts[i], err = fn(ctx, items[i])
 		return err
 	})
-	var all []R
-	for _, part := range parts {
-		all = append(all, part...)
-	}
-	return all, err
+	return slices.Concat(parts...), err
 }
 
 // All calls fn with each index below n, at most limit at once. No error cancels the rest, so the errors,

@@ -133,9 +133,7 @@ func (r *run) trimHistory(ctx context.Context, history cluster.Query, keep int, 
 	if err = cmp.Or(err, confirm()); err != nil {
 		return fmt.Errorf("listing the app's history: %w", err)
 	}
-	slices.SortStableFunc(list.Items, func(a, b object.Object) int {
-		return cmp.Compare(b.Text("metadata", "creationTimestamp"), a.Text("metadata", "creationTimestamp"))
-	})
+	slices.SortStableFunc(list.Items, object.NewestFirst)
 	return parallel.Each(ctx, list.Items[min(keep, len(list.Items)):], func(ctx context.Context, entry object.Object) error {
 		_, err := r.conn.Delete(ctx, object.ConfigMaps.Ref(entry.Namespace(), entry.Name()), cluster.DeleteOptions{UID: entry.UID()})
 		return err

@@ -19,7 +19,7 @@ func errorOf[T any](_ T, err error) error { return err }
 
 // everyRequest returns the outcome of each kind of request.
 func everyRequest(ctx context.Context, conn *Conn) map[string]error {
-	web, pods := decode([]byte(pod("web", ""))), Query{Type: object.Pods, Optional: true}
+	web, pods := object.Decode([]byte(pod("web", ""))), Query{Type: object.Pods, Optional: true}
 	return map[string]error{
 		"get":        errorOf(conn.Get(ctx, podRef, Whole)),
 		"find":       errorOf(conn.Find(ctx, podRef, MetadataOnly)),
@@ -87,7 +87,7 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 
 func TestAnEchoIsNotACreate(t *testing.T) {
 	conn, _ := serve(t, func(_ int, w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
-	web := decode([]byte(pod("web", "")))
+	web := object.Decode([]byte(pod("web", "")))
 	delete(web.Map("metadata"), "uid")
 	_, err := conn.Create(bounded(t), object.Pods, web, WriteOptions{})
 	assert.ErrorAs(t, err, new(*UnexpectedAnswerError))
@@ -103,8 +103,8 @@ func TestOnlyTheAbsenceOfTheObjectItselfCounts(t *testing.T) {
 
 func TestACRDMayGiveItsListAnyKind(t *testing.T) {
 	widgets := object.Type{Group: "example.com", Version: "v1", Kind: "Widget", Resource: "widgets"}
-	assert.True(t, isList(widgets, decode([]byte(`{"apiVersion": "example.com/v1", "kind": "Crate", "items": []}`))))
-	assert.False(t, isList(widgets, decode([]byte(`{"apiVersion": "example.com/v1", "kind": "Widget"}`))))
+	assert.True(t, isList(widgets, object.Decode([]byte(`{"apiVersion": "example.com/v1", "kind": "Crate", "items": []}`))))
+	assert.False(t, isList(widgets, object.Decode([]byte(`{"apiVersion": "example.com/v1", "kind": "Widget"}`))))
 }
 
 func TestOnlyTheAPIServerCanSayThatAnAPIIsBroken(t *testing.T) {

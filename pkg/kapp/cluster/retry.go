@@ -28,10 +28,8 @@ func (b *Backoff) Wait(ctx context.Context, atLeast time.Duration) error {
 }
 
 func sleep(ctx context.Context, duration time.Duration) error {
-	timer := time.NewTimer(duration)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(duration):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

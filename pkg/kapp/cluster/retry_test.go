@@ -45,7 +45,7 @@ func TestWhichFailuresAreRetried(t *testing.T) {
 				}
 				fmt.Fprint(w, pod("web", ""))
 			})
-			_, err := conn.Create(bounded(t), object.Pods, decode([]byte(pod("web", ""))), WriteOptions{DryRun: tc.dryRun})
+			_, err := conn.Create(bounded(t), object.Pods, object.Decode([]byte(pod("web", ""))), WriteOptions{DryRun: tc.dryRun})
 			assert.Equal(t, tc.succeeds, err == nil, err)
 			assert.GreaterOrEqual(t, int(requests.Load()), len(tc.failures))
 		})
@@ -58,7 +58,7 @@ func TestADryRunWaitsForAHangingWebhookOnlyUntilItsTimeout(t *testing.T) {
 		<-r.Context().Done()
 	})
 	options := WriteOptions{DryRun: true, Timeout: 50 * time.Millisecond}
-	_, err := conn.Create(bounded(t), object.Pods, decode([]byte(pod("web", ""))), options)
+	_, err := conn.Create(bounded(t), object.Pods, object.Decode([]byte(pod("web", ""))), options)
 	assert.True(t, IsServerFailure(err), err)
 	assert.LessOrEqual(t, int(requests.Load()), 1)
 }

@@ -13,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -210,20 +209,11 @@ func (c *Conn) call(ctx context.Context, ref object.Ref, r request) (_ object.Ob
 	if err != nil {
 		return nil, err
 	}
-	answer := decode(body)
+	answer := object.Decode(body)
 	if !answers(r.method, ref, answer) {
 		return nil, c.unexpected(r, "something other than what it asked for")
 	}
 	return answer, nil
-}
-
-// decode keeps whole numbers exact. It returns nil for anything but a JSON object.
-func decode(body []byte) object.Object {
-	var answer map[string]any
-	if kubejson.Unmarshal(body, &answer) != nil {
-		return nil
-	}
-	return answer
 }
 
 // stamp gives an object the type that list items and bare metadata come without.

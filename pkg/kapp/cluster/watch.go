@@ -88,7 +88,7 @@ func (c *Conn) stream(ctx context.Context, q Query, resourceVersion string, even
 			return
 		}
 		// An event of the type ERROR holds a Status.
-		event := decode(raw)
+		event := object.Decode(raw)
 		if !isObject(collection, event.Map("object")) {
 			return
 		}

@@ -35,7 +35,7 @@ func TestAWaitEndsBehindAProxyThatNeverDeliversAnEvent(t *testing.T) {
 					fmt.Fprint(w, podList("", ""))
 				}
 			})
-			web := decode([]byte(pod("web", "")))
+			web := object.Decode([]byte(pod("web", "")))
 			require.NoError(t, conn.Until(bounded(t), Follow{Ref: podRef}, web, func(event Event) (bool, error) {
 				assert.Contains(t, []string{"web", ""}, event.Object.Name())
 				return event.Deleted, nil

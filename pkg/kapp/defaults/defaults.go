@@ -3,7 +3,6 @@ package defaults
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -119,7 +118,7 @@ func workload(spec object.Object) {
 			fill(pod, fields{"serviceAccount": pod[name], "serviceAccountName": pod[name]})
 		}
 	}
-	for _, each := range slices.Concat(pod.Maps("initContainers"), pod.Maps("containers")) {
+	for _, each := range pod.Containers() {
 		container(each)
 	}
 	for _, volume := range pod.Maps("volumes") {

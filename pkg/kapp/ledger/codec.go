@@ -3,9 +3,6 @@ package ledger
 import (
 	"bytes"
 	"compress/gzip"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -36,7 +33,7 @@ func Decode(data []byte) (*Ledger, error) {
 func compress(value any) []byte {
 	var out bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
-	_, _ = w.Write(encode(value)) // A buffer takes every write.
+	_, _ = w.Write(object.Encode(value)) // A buffer takes every write.
 	_ = w.Close()
 	return out.Bytes()
 }
@@ -50,41 +47,4 @@ func expand(data []byte, into any) error {
 		return err
 	}
 	return kubejson.Unmarshal(data, into)
-}
-
-type sealed struct {
-	Config  []object.Object `json:"config"`
-	Details []Details       `json:"details"`
-}
-
-// Seal encrypts all that derives from the manifests' content. Even a salted hash would let whoever has
-// the state guess a weak secret, so the key of a write-only app stays in the cluster.
-func (l *Ledger) Seal(key string) {
-	content := sealed{Config: l.Config}
-	for _, entry := range l.Entries {
-		content.Details, entry.Details = append(content.Details, entry.Details), Details{}
-	}
-	l.Config, l.Sealed = nil, Encrypt(key, content)
-}
-
-// Unseal reverses Seal. With the wrong key the details stay unknown, and it returns false.
-func (l *Ledger) Unseal(key string) bool {
-	var content sealed
-	opened := Decrypt(key, l.Sealed, &content)
-	l.Sealed = nil
-	if !opened || len(content.Details) != len(l.Entries) {
-		return false
-	}
-	l.Config = content.Config
-	for i, entry := range l.Entries {
-		entry.Details = content.Details[i]
-	}
-	return true
-}
-
-func newCipher(key string) cipher.AEAD {
-	sum := sha256.Sum256([]byte(key))
-	block, _ := aes.NewCipher(sum[:]) // Neither call fails with a key of this size.
-	aead, _ := cipher.NewGCMWithRandomNonce(block)
-	return aead
 }

@@ -3,9 +3,7 @@ package ledger
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -26,16 +24,10 @@ type Fingerprint struct {
 func (p Fingerprint) IsZero() bool { return p.Digest == "" }
 
 // Tree returns the decoded shape, or nil.
-func (p Fingerprint) Tree() object.Object {
-	var tree map[string]any
-	if json.Unmarshal(p.Shape, &tree) != nil {
-		return nil
-	}
-	return tree
-}
+func (p Fingerprint) Tree() object.Object { return object.Decode(p.Shape) }
 
 // Digest returns a salted digest of a JSON value.
-func (l *Ledger) Digest(value any) string { return l.hash(encode(value), 16) }
+func (l *Ledger) Digest(value any) string { return l.hash(object.Encode(value), 16) }
 
 // DigestBytes returns a salted digest of the parts.
 func (l *Ledger) DigestBytes(parts ...[]byte) string {
@@ -54,22 +46,13 @@ func (l *Ledger) hash(data []byte, size int) string {
 	return base64.RawURLEncoding.EncodeToString(h.Sum(nil)[:size])
 }
 
-// encode is canonical: it sorts keys, and prints 1.0 as 1.
-func encode(value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // Manifests and answers hold JSON types only.
-	}
-	return data
-}
-
 // Fingerprint returns an object's fingerprint. It returns known if that still matches.
 func (l *Ledger) Fingerprint(obj object.Object, known Fingerprint) Fingerprint {
 	digest := l.Digest(obj)
 	if digest == known.Digest {
 		return known
 	}
-	return Fingerprint{Digest: digest, Shape: encode(l.shape(map[string]any(obj)))}
+	return Fingerprint{Digest: digest, Shape: object.Encode(l.shape(map[string]any(obj)))}
 }
 
 const hashMark = "#"
@@ -99,7 +82,7 @@ func (l *Ledger) shape(value any) any {
 	case nil:
 		return nil
 	}
-	return hashMark + l.hash(encode(value), 6)
+	return hashMark + l.hash(object.Encode(value), 6)
 }
 
 // Restore rebuilds an object from its fingerprint, with the sources' values wherever they are the same.
@@ -148,50 +131,4 @@ func (l *Ledger) pair(shape, live []any) []any {
 		}
 	}
 	return paired
-}
-
-// PublicDigest names a large value that is not secret.
-func PublicDigest(value any) string {
-	sum := sha256.Sum256(encode(value))
-	return "(sha256:" + hex.EncodeToString(sum[:8]) + ")"
-}
-
-// Fold replaces a CRD's schemas by their digests, and returns any other object as it is.
-func Fold(obj object.Object) object.Object {
-	folded := obj.Outline()
-	for i, schema := range obj.Schemas() {
-		version := folded.Maps("spec", "versions")[i]
-		if _, isMap := schema.(map[string]any); isMap {
-			version["schema"] = PublicDigest(schema)
-		} else if schema != nil {
-			version["schema"] = schema
-		}
-	}
-	return folded
-}
-
-// View returns the part of an object that fingerprints are taken of. It shares memory with the object.
-func View(obj object.Object) object.Object {
-	view := Fold(obj.Content())
-	delete(view.Map("metadata"), "name")
-	delete(view.Map("metadata"), "namespace")
-	return view
-}
-
-// LiveView is View for an object in the cluster.
-func (l *Ledger) LiveView(live object.Object) object.Object {
-	view := View(live)
-	// Every Deployment gains this, and leaving it out spares a closer look at each.
-	delete(view.Annotations(), "deployment.kubernetes.io/revision")
-	if len(view.Annotations()) == 0 {
-		delete(view.Map("metadata"), "annotations")
-	}
-	// The kapp program adds the label to selectors where the provider does not.
-	if selector := view.Map("spec", "selector"); view.GroupKind() == object.Service && l.Label.On(selector) {
-		spec := maps.Clone(view.Map("spec"))
-		selector = maps.Clone(selector)
-		delete(selector, l.Label.Key)
-		spec["selector"], view["spec"] = map[string]any(selector), map[string]any(spec)
-	}
-	return view
 }

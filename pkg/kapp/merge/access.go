@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -16,7 +17,14 @@ const (
 	rbac      = `\.rbac\.authorization\.k8s\.io:`
 )
 
-func anyOf(patterns ...string) *regexp.Regexp { return regexp.MustCompile(strings.Join(patterns, "|")) }
+// pattern is compiled on first use, as most of the provider's processes merge nothing.
+type pattern func() *regexp.Regexp
+
+func anyOf(patterns ...string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(patterns, "|")) })
+}
+
+func (p pattern) MatchString(text string) bool { return p().MatchString(text) }
 
 var (
 	containers = anyOf(container + `$`)

@@ -40,13 +40,11 @@ func covers(whole, part any, coversList func(whole, part []any) bool) bool {
 		wholeList, _ := whole.([]any)
 		return coversList(wholeList, part)
 	}
-	return whole == nil && isZero(part) || equal(whole, part)
+	return whole == nil && isZero(part) || fieldpath.Equal(whole, part)
 }
 
 // isZero reports whether the server may drop the value as meaning nothing.
 func isZero(value any) bool { return object.IsEmpty(value) || value == false || value == int64(0) }
-
-func equal(a, b any) bool { return len(fieldpath.Changed(a, b)) == 0 }
 
 // identity returns what tells an element from the others of its list: its keys, or else all of it.
 func identity(element any, keys []string) any {
@@ -72,12 +70,12 @@ const unpaired = -1
 func pair(live, other []any, keys []string) []int {
 	free := map[string][]int{}
 	for j, element := range other {
-		id := encode(identity(element, keys))
+		id := object.Canonical(identity(element, keys))
 		free[id] = append(free[id], j)
 	}
 	positions := slices.Repeat([]int{unpaired}, len(live))
 	for i, element := range live {
-		if id := encode(identity(element, keys)); len(free[id]) > 0 {
+		if id := object.Canonical(identity(element, keys)); len(free[id]) > 0 {
 			positions[i], free[id] = free[id][0], free[id][1:]
 		}
 	}
@@ -111,7 +109,7 @@ func pairRest(positions []int, others int, matches func(i, j int) bool) {
 // resembles reports whether two elements without keys agree on a field, such as the host of an Ingress's rule.
 func resembles(a, b any) bool {
 	for key, value := range filled(a).fields() {
-		if !object.IsEmpty(value) && equal(value, filled(b).fields()[key]) {
+		if !object.IsEmpty(value) && fieldpath.Equal(value, filled(b).fields()[key]) {
 			return true
 		}
 	}

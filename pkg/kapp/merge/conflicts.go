@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -12,7 +11,7 @@ import (
 
 // choice is a set of fields of which a map has only one.
 type choice struct {
-	shape *regexp.Regexp
+	shape pattern
 	// members is nil if all of the map's fields are.
 	members []string
 }
@@ -31,7 +30,7 @@ var choices = []choice{
 
 // dependency is a field that is allowed only while a selector beside it has one of some values.
 type dependency struct {
-	shape           *regexp.Regexp
+	shape           pattern
 	field, selector string
 	values          []string
 }

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -42,7 +44,7 @@ func (k *keeper) merge(p place, from lineage) slot {
 	case k.mergesElements(p):
 		return k.mergeList(p, from)
 	case p.wanted.present && k.yields(p, from), !p.wanted.present && k.keeps(p, from):
-		return filled(clone(p.live.value))
+		return filled(runtime.DeepCopyJSONValue(p.live.value))
 	}
 	return p.wanted
 }
@@ -185,5 +187,3 @@ func (k *keeper) note(p place, from lineage) {
 		k.noted = append(k.noted, p.path.String())
 	}
 }
-
-func clone(value any) any { return object.Object{"value": value}.Copy()["value"] }

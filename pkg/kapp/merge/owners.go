@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -66,18 +65,14 @@ func (o owners) elements() elementOwners {
 			if key, isMap := id.(map[string]any); isMap && kind == "k" {
 				maps.Copy(keys, key)
 			}
-			byID[encode(id)] = append(byID[encode(id)], owner{writer: each.writer, domain: each.domain, fields: each.fields.Map(name)})
+			byID[object.Canonical(id)] = append(byID[object.Canonical(id)], owner{writer: each.writer, domain: each.domain, fields: each.fields.Map(name)})
 		}
 	}
 	return elementOwners{keys: slices.Sorted(maps.Keys(keys)), byID: byID}
 }
 
-func (e elementOwners) of(element any) owners { return e.byID[encode(identity(element, e.keys))] }
-
-// encode is canonical, as it sorts keys.
-func encode(value any) string {
-	data, _ := json.Marshal(value) // Objects hold JSON types only.
-	return string(data)
+func (e elementOwners) of(element any) owners {
+	return e.byID[object.Canonical(identity(element, e.keys))]
 }
 
 // all returns the writers that own the place or anything below it.

@@ -42,7 +42,7 @@ func (s slot) element(position int) slot {
 }
 
 func (s slot) equals(other slot) bool {
-	return s.present == other.present && equal(s.value, other.value)
+	return s.present == other.present && fieldpath.Equal(s.value, other.value)
 }
 
 // storeIn sets or deletes a map's entry.
@@ -137,7 +137,7 @@ func stepTo(element any, keys []string, inManifest int) fieldpath.Step {
 	case len(keys) == 0 && inManifest != unpaired:
 		return fieldpath.Index(inManifest)
 	}
-	sum := sha256.Sum256([]byte(encode(identity(element, keys))))
+	sum := sha256.Sum256(object.Encode(identity(element, keys)))
 	return fieldpath.Where("sha256", hex.EncodeToString(sum[:4]))
 }
 

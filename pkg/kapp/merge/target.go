@@ -8,6 +8,7 @@ import (
 
 	ctldiff "carvel.dev/kapp/pkg/kapp/diff"
 	ctlres "carvel.dev/kapp/pkg/kapp/resources"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -87,7 +88,9 @@ func (k *keeper) mergeMetadataList(key string, target object.Object, own element
 	previous, _ := k.Previous.Get("metadata", key).([]any)
 	observed, _ := k.Observed.Get("metadata", key).([]any)
 	among := func(list []any, item any) bool {
-		return slices.ContainsFunc(list, func(other any) bool { return equal(identity(other, []string{"uid"}), identity(item, []string{"uid"})) })
+		return slices.ContainsFunc(list, func(other any) bool {
+			return fieldpath.Equal(identity(other, []string{"uid"}), identity(item, []string{"uid"}))
+		})
 	}
 	merged := slices.DeleteFunc(slices.Clone(present), func(item any) bool {
 		inherited := k.Guest || k.Adopting || k.Previous != nil && among(observed, item)
@@ -123,7 +126,7 @@ func keepStatus(target, live object.Object) {
 		return entry.Text("subresource") == "status" && entry.APIVersion() == live.APIVersion()
 	})
 	if !hasSubresource && !object.IsEmpty(live["status"]) {
-		target["status"] = clone(live["status"])
+		target["status"] = runtime.DeepCopyJSONValue(live["status"])
 	}
 }
 
@@ -156,7 +159,7 @@ func keepGenerated(target, live, manifest, previous object.Object) {
 	case object.Pod:
 		// Only its images can change. If more does, the server is left to say so.
 		wanted := withImagesOf(manifest, live)
-		if previous == nil && Covers(live["spec"], wanted) || previous != nil && equal(withImagesOf(previous, live), wanted) {
+		if previous == nil && Covers(live["spec"], wanted) || previous != nil && fieldpath.Equal(withImagesOf(previous, live), wanted) {
 			target["spec"] = withImagesOf(live, manifest)
 		}
 	}

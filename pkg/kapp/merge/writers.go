@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ const (
 func (w writer) includes(other writer) bool { return w&other != 0 }
 
 // A manager that gives no name gets the start of its User-Agent: a program's name, or a library's.
-var editors = regexp.MustCompile(`^(` + strings.Join([]string{
+var editors = anyOf(`^(` + strings.Join([]string{
 	// Command lines and deploy tools.
 	`kubectl([-.].*)?|kubecolor|oc|k3s-kubectl|helm|helmfile|werf|nelm|skaffold|tilt|devspace|tanka|kubecfg|timoni|eksctl`,
 	`terraform(-provider-.*)?|hashicorp|opentofu|tofu|pulumi(-.*)?|ansible(-httpget)?|spinnaker|before-first-apply`,

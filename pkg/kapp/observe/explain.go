@@ -37,9 +37,7 @@ func (c *Cluster) Explain(ctx context.Context, live object.Object, withLogs bool
 	pods, _ := c.Selected(ctx, live, object.Pods)
 	pods = slices.DeleteFunc(pods, func(pod object.Object) bool { return !ready.IsUnready(pod) })
 	// The newest are those of the latest template.
-	slices.SortStableFunc(pods, func(a, b object.Object) int {
-		return cmp.Compare(b.Text("metadata", "creationTimestamp"), a.Text("metadata", "creationTimestamp"))
-	})
+	slices.SortStableFunc(pods, object.NewestFirst)
 	for i, pod := range pods[:min(len(pods), 2)] {
 		about := slices.Concat(ready.PodReasons(live, pod, withLogs), c.warningEvents(ctx, pod))
 		if withLogs && i == 0 {

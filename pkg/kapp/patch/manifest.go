@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -67,7 +69,7 @@ func WithoutDirectives(manifest object.Object) object.Object {
 			}
 		}
 	}
-	stripped, _ := clone(map[string]any(manifest)).(map[string]any)
+	stripped, _ := runtime.DeepCopyJSONValue(map[string]any(manifest)).(map[string]any)
 	strip(stripped)
 	return stripped
 }
@@ -108,7 +110,7 @@ func (w *wanted) addMap(at Path, fields map[string]any, s shape) error {
 
 func (w *wanted) addList(at Path, list []any, l listType) error {
 	if !l.isSet && len(l.keys) == 0 {
-		if strings.Contains(encode(list), encode(directive)+":") {
+		if strings.Contains(object.Canonical(list), object.Canonical(directive)+":") {
 			return fmt.Errorf("%s has no keys, so %s cannot name an element; give the whole list", at, directive)
 		}
 		*w = append(*w, Field{Path: at, Wanted: list})

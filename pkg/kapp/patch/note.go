@@ -9,6 +9,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -75,7 +76,7 @@ func (f Field) in(obj map[string]any) any {
 	return value
 }
 
-func (f Field) isIntactIn(obj map[string]any) bool { return equal(f.in(obj), f.Stored) }
+func (f Field) isIntactIn(obj map[string]any) bool { return fieldpath.Equal(f.in(obj), f.Stored) }
 
 func subjectOf(obj object.Object) string {
 	return obj.GroupKind().String() + "/" + obj.Namespace() + "/" + obj.Name()
@@ -144,17 +145,17 @@ func (t Target) Noted(hiding Hiding) (body, secret object.Object) {
 	}
 	note := Note{Object: subjectOf(body), Fields: t.Note.Fields}
 	// Half of the room is left for the owner's annotations.
-	fits := len(encode(annotations))+len(encode(note)) < apivalidation.TotalAnnotationSizeLimitB/2
+	fits := len(object.Encode(annotations))+len(object.Encode(note)) < apivalidation.TotalAnnotationSizeLimitB/2
 	if hiding.Needed || t.Note.Secret != "" || !fits {
 		secret = newSecret(body, hiding)
 		note.Secret = secret.Namespace() + "/" + secret.Name()
-		secret["data"] = map[string]any{secretKey: base64.StdEncoding.EncodeToString([]byte(encode(note)))}
+		secret["data"] = map[string]any{secretKey: base64.StdEncoding.EncodeToString(object.Encode(note))}
 		note.Fields = nil
 		for _, f := range t.Note.Fields {
 			note.Fields = append(note.Fields, Field{Path: f.Path, Kind: f.Kind, Holders: f.Holders})
 		}
 	}
-	annotations[object.Patched] = encode(note)
+	annotations[object.Patched] = object.Canonical(note)
 	return body, secret
 }
 

@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
@@ -51,7 +53,7 @@ func (e *ConflictError) Error() string {
 }
 
 func (t Target) copy() Target {
-	t.Live, _ = clone(map[string]any(t.Live)).(map[string]any)
+	t.Live, _ = runtime.DeepCopyJSONValue(map[string]any(t.Live)).(map[string]any)
 	t.Note.Fields = slices.Clone(t.Note.Fields)
 	return t
 }
@@ -60,7 +62,7 @@ func (t Target) root() map[string]any { return t.Live }
 
 // Equal reports whether a write of the other would change nothing.
 func (t Target) Equal(other Target) bool {
-	return equal(t.root(), other.root()) && slices.EqualFunc(t.Note.Fields, other.Note.Fields, func(a, b Field) bool { return encode(a) == encode(b) })
+	return fieldpath.Equal(t.root(), other.root()) && slices.EqualFunc(t.Note.Fields, other.Note.Fields, func(a, b Field) bool { return object.Canonical(a) == object.Canonical(b) })
 }
 
 // Held returns what an app patches, and what the server made of it.
@@ -110,7 +112,7 @@ func (t Target) Reassert(c Claimant) (Target, error) {
 		if err := t.set(f); err != nil {
 			return t, err
 		}
-		t.Note.Fields[i].Stored = clone(f.in(t.Live))
+		t.Note.Fields[i].Stored = runtime.DeepCopyJSONValue(f.in(t.Live))
 	}
 	return t, nil
 }
@@ -132,7 +134,7 @@ func (f Field) contradicts(other Field) bool {
 		f, other = other, f
 	}
 	if slices.Equal(f.Path, other.Path) {
-		return f.Kind != other.Kind || !equal(f.Wanted, other.Wanted)
+		return f.Kind != other.Kind || !fieldpath.Equal(f.Wanted, other.Wanted)
 	}
 	return f.Kind == Value && other.Path.within(f.Path)
 }
@@ -237,12 +239,12 @@ func (t *Target) take(c Claimant, want Field) error {
 	if !known || !f.isIntactIn(t.Live) {
 		if f.Kind == Value {
 			// Without the patch, the object would have whatever someone has written last.
-			f.Was, f.Position = clone(f.in(t.Live)), f.Path.position(t.root())
+			f.Was, f.Position = runtime.DeepCopyJSONValue(f.in(t.Live)), f.Path.position(t.root())
 		}
 		if err := t.set(want); err != nil {
 			return err
 		}
-		f.Stored = clone(f.in(t.Live))
+		f.Stored = runtime.DeepCopyJSONValue(f.in(t.Live))
 	}
 	if !slices.Contains(f.Holders, c.Holder) {
 		f.Holders = append(c.others(f), c.Holder)

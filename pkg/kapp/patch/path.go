@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // Path leads to a field. Unlike a fieldpath.Path, it can select an element by several keys, and can make it.
@@ -22,7 +22,7 @@ type Step struct {
 	Element string `json:"element,omitempty"`
 }
 
-func elementStep(identity any) Step { return Step{Element: encode(identity)} }
+func elementStep(identity any) Step { return Step{Element: object.Canonical(identity)} }
 
 func (s Step) identity() (identity any) {
 	_ = kubejson.Unmarshal([]byte(s.Element), &identity) // What does not parse matches no element.
@@ -36,10 +36,10 @@ func (s Step) positionIn(list []any) int {
 	return slices.IndexFunc(list, func(element any) bool {
 		fields, isMap := element.(map[string]any)
 		if !keyed || !isMap {
-			return equal(element, identity)
+			return fieldpath.Equal(element, identity)
 		}
 		for key, value := range keys {
-			if !equal(fields[key], value) {
+			if !fieldpath.Equal(fields[key], value) {
 				return false
 			}
 		}
@@ -97,7 +97,7 @@ func (p Path) position(root any) int {
 // It makes the maps and lists on the way, and does nothing if an element on the way is gone.
 func (p Path) put(parent, value any, position int) any {
 	if len(p) == 0 {
-		return clone(value)
+		return runtime.DeepCopyJSONValue(value)
 	}
 	step, rest := p[0], p[1:]
 	current := step.in(parent)
@@ -155,12 +155,3 @@ func (p Path) Fields() (path fieldpath.Path) {
 }
 
 func (p Path) String() string { return p.Fields().String() }
-
-func equal(a, b any) bool { return len(fieldpath.Changed(a, b)) == 0 }
-func clone(value any) any { return runtime.DeepCopyJSONValue(value) }
-
-// encode is canonical, as it sorts keys.
-func encode(value any) string {
-	data, _ := json.Marshal(value) // Objects hold JSON types only.
-	return string(data)
-}

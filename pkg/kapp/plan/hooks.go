@@ -89,7 +89,7 @@ func (cs *ChangeSet) ranBefore(c Change) bool {
 	if c.Live == nil || c.Entry.Role != ledger.Owned || outlivesRelease(kind) && kind != object.Secret || isKept(c.Live) || bundle.IsHook(c.Live) {
 		return false
 	}
-	ownAttempt := cs.isOurs(c.Live) && found != nil && c.Live.Text("metadata", "creationTimestamp") >= found.Created() && (found.Pending || !cs.New)
+	ownAttempt := cs.isOurs(c.Live) && found != nil && c.Live.Created() >= found.Created() && (found.Pending || !cs.New)
 	return !ownAttempt
 }
 

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	kubejson "k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/mask"
@@ -83,7 +81,7 @@ func ListPaths(paths []fieldpath.Path) string {
 func Drifted(entry *ledger.Entry, live object.Object, paths []fieldpath.Path, secrets mask.Fields) string {
 	view := identified(ledger.View(live), live)
 	names := ListPaths(secrets.Shorten(view, paths))
-	shown := decode(entry.Values)
+	shown := object.Decode([]byte(entry.Values))
 	if shown == nil {
 		return "drifted: " + names
 	}
@@ -149,7 +147,7 @@ func secretRevisions(secrets []mask.Secret, changed []fieldpath.Path, entry *led
 func values(view object.Object, secrets mask.Fields, entry, before *ledger.Entry) string {
 	if before != nil && before.Values != "" {
 		for _, path := range entry.IgnoredPaths() {
-			path.CopyFrom(view, decode(before.Values))
+			path.CopyFrom(view, object.Decode([]byte(before.Values)))
 		}
 	}
 	for _, secret := range secrets.In(view) {
@@ -213,12 +211,4 @@ func encode(obj object.Object) string {
 		panic(err) // Views hold JSON types only.
 	}
 	return strings.TrimSuffix(out.String(), "\n")
-}
-
-func decode(entry string) object.Object {
-	var shown map[string]any
-	if kubejson.Unmarshal([]byte(entry), &shown) != nil {
-		return nil
-	}
-	return shown
 }

@@ -13,16 +13,12 @@ func IsUnready(pod object.Object) bool {
 	return pod.Condition("Ready").Text("status") != "True" && pod.Text("status", "phase") != "Succeeded"
 }
 
-func containersOf(pod object.Object) []object.Object {
-	return slices.Concat(pod.Maps("spec", "initContainers"), pod.Maps("spec", "containers"))
-}
-
 func statusesOf(pod object.Object) []object.Object {
 	return slices.Concat(pod.Maps("status", "initContainerStatuses"), pod.Maps("status", "containerStatuses"))
 }
 
 func containerNamed(pod object.Object, name string) object.Object {
-	for _, container := range containersOf(pod) {
+	for _, container := range pod.Map("spec").Containers() {
 		if container.Text("name") == name {
 			return container
 		}

@@ -123,7 +123,7 @@ func (r *Record) Relabel(label object.Label) {
 func (r *Record) Name() App { return App{Namespace: r.Ref.Namespace, Name: r.App} }
 
 // Created returns when the ConfigMap was made, in a form that sorts.
-func (r *Record) Created() string { return r.stored.Text("metadata", "creationTimestamp") }
+func (r *Record) Created() string { return r.stored.Created() }
 
 // Stored reports whether the record is in the cluster.
 func (r *Record) Stored() bool { return r.stored != nil }
