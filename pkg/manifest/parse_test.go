@@ -36,7 +36,7 @@ func TestParseFindsObjects(t *testing.T) {
 	}{
 		"nothing":                  {"", nil},
 		"Helm's output":            {"---\n# Source: a\n\n---\n# Source: b\n" + head + "--- # c\n---\n{}\n---\nnull\n", []string{"ConfigMap/a a.yml:6"}},
-		"byte order mark and CRLF": {"\uFEFF" + strings.ReplaceAll(head+"---\n"+configMap("b"), "\n", "\r\n"), []string{"ConfigMap/a a.yml:1", "ConfigMap/b a.yml:6"}},
+		"CRLF":                     {strings.ReplaceAll(head+"---\n"+configMap("b"), "\n", "\r\n"), []string{"ConfigMap/a a.yml:1", "ConfigMap/b a.yml:6"}},
 		"lone carriage returns":    {strings.ReplaceAll("# c\n"+head+"---\n"+configMap("b"), "\n", "\r"), []string{"ConfigMap/a a.yml:2", "ConfigMap/b a.yml:7"}},
 		"directive and end marker": {"%YAML 1.1\n---\n" + head + "...\n---\n" + configMap("b"), []string{"ConfigMap/a a.yml:3", "ConfigMap/b a.yml:9"}},
 		"content after the dashes": {head + "--- " + jsonConfigMap("b"), []string{"ConfigMap/a a.yml:1", "ConfigMap/b a.yml:5"}},

@@ -38,7 +38,7 @@ func split(files []source.File) []document {
 }
 
 func appendDocuments(documents []document, file source.File) []document {
-	data := bytes.TrimPrefix(file.Data, []byte("\uFEFF"))
+	data := file.Data
 	var start, startLine int // startLine is 0 between documents
 	finish := func(end int) {
 		if startLine != 0 {
