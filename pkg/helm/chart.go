@@ -47,6 +47,9 @@ func Load(ctx context.Context, from source.Chart) (*Chart, error) {
 	if kind := root.Metadata.Type; kind != "" && kind != "application" {
 		return nil, fmt.Errorf("%s is a %s chart, which cannot be installed", root.Name(), kind)
 	}
+	if version := root.Metadata.Version; !from.ChoosesVersion() && !satisfies(version, from.Version) {
+		return nil, fmt.Errorf("the chart %s has the version %s, and not %s: correct version, or leave it out", root.Name(), version, from.Version)
+	}
 	digest := sha256.New()
 	normalize(root, digest)
 	return &Chart{Digest: digest.Sum(nil), root: root, marked: sync.OnceValue(func() map[*common.File]*common.File { return markAll(root) })}, nil
@@ -78,11 +81,12 @@ func load(ctx context.Context, from source.Chart, depth int) (*chartv2.Chart, er
 
 func read(ctx context.Context, from source.Chart) (*chartv2.Chart, error) {
 	if !from.Dir() {
-		archive, err := from.Archive(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return loader.LoadArchive(bytes.NewReader(archive))
+		var loaded *chartv2.Chart
+		err := from.ReadArchive(ctx, func(archive []byte) (err error) {
+			loaded, err = loader.LoadArchive(bytes.NewReader(archive))
+			return err
+		})
+		return loaded, err
 	}
 	// Helm would read the whole of a wrong folder before it said so.
 	if _, err := os.Stat(filepath.Join(from.Name, "Chart.yaml")); errors.Is(err, fs.ErrNotExist) {

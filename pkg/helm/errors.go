@@ -48,6 +48,7 @@ var (
 
 func templateError(err error) *Error {
 	text := tplText.ReplaceAllString(err.Error(), "in the text given to tpl")
+	text = strings.ReplaceAll(markedText.ReplaceAllString(text, "$1"), textMarker, "tpl")
 	var places []string
 	for _, match := range templatePlace.FindAllStringSubmatch(text, maxPlaces) {
 		places = append(places, match[1])

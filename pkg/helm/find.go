@@ -3,7 +3,6 @@ package helm
 import (
 	"fmt"
 	"path"
-	"path/filepath"
 
 	"sigs.k8s.io/yaml"
 
@@ -17,7 +16,7 @@ func Refuse(files []source.File) error {
 		var head object.Object
 		if path.Base(file.Name) == "Chart.yaml" && yaml.Unmarshal(file.Data, &head) == nil && head.Has("name") && !head.Has("kind") {
 			return fmt.Errorf("%s belongs to a Helm chart, which is not rendered here: replace it with the block helm { chart = %q }",
-				file.Origin, filepath.ToSlash(filepath.Dir(file.Origin)))
+				file.Origin, file.Folder())
 		}
 	}
 	return nil

@@ -41,48 +41,55 @@ func markAll(root *chartv2.Chart) map[*common.File]*common.File {
 	return marked
 }
 
-// mark leaves a template that does not parse as it is, for the engine to report.
-func mark(name, text string) string {
+// parseTrees returns none for a template that does not parse, which the engine reports.
+func parseTrees(name, text string) map[string]*parse.Tree {
 	file, trees := parse.New(name), map[string]*parse.Tree{}
 	file.Mode = parse.SkipFuncCheck
 	if _, err := file.Parse(text, "", "", trees); err != nil {
-		return text
+		return nil
 	}
+	return trees
+}
+
+func mark(name, text string) string {
 	var insertions []insertion
-	for treeName, tree := range trees {
+	for treeName, tree := range parseTrees(name, text) {
 		m := &marker{text: text}
 		if treeName != name {
 			m.define = treeName
 		}
 		m.list(tree.Root, scope{})
-		insertions = append(insertions, m.insertions...)
+		insertions = slices.Concat(insertions, m.insertions, textMarkers(text, tree.Root))
 	}
 	if len(insertions) == 0 {
 		return text
 	}
-	slices.SortFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
-
-	var out strings.Builder
-	done := 0
-	for _, next := range insertions {
-		out.WriteString(text[done:next.offset] + next.text)
-		done = next.offset
-	}
-	out.WriteString(text[done:])
+	marked := insert(text, insertions)
 	if strings.HasPrefix(path.Base(name), "_") {
-		return out.String()
+		return marked
 	}
 	// The space keeps a last "{" from joining the marker, and would be trimmed with any others.
 	leave := "{{" + leaveMarker + "}}"
 	if strings.HasSuffix(text, "{") {
 		leave = " {{- " + leaveMarker + "}}"
 	}
-	return fmt.Sprintf("{{%s %q $}}%s%s", enterMarker, name, out.String(), leave)
+	return fmt.Sprintf("{{%s %q $}}%s%s", enterMarker, name, marked, leave)
 }
 
 type insertion struct {
 	offset int
 	text   string
+}
+
+func insert(text string, insertions []insertion) string {
+	slices.SortFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
+	var out strings.Builder
+	done := 0
+	for _, next := range insertions {
+		out.WriteString(text[done:next.offset] + next.text)
+		done = next.offset
+	}
+	return out.String() + text[done:]
 }
 
 // marker walks one template in the order of its text.

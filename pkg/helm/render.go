@@ -164,7 +164,7 @@ func (r *render) run(present func(*common.Capabilities) any) (*Output, error) {
 func (r *render) functions() map[string]any {
 	functions := r.generator.functions()
 	maps.Copy(functions, r.sites.functions(r.ctx))
-	functions["lookup"] = r.lookup
+	functions["lookup"], functions[textMarker] = r.lookup, guardText
 	return functions
 }
 

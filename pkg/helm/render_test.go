@@ -46,13 +46,18 @@ func TestErrorsGiveThePlaceAndNoValue(t *testing.T) {
 		want             string
 		dependsOnCluster bool
 	}{
-		"syntax":    {chart: template("{{ end }}"), want: "web/templates/a.yaml:2: unexpected {{end}}"},
-		"nil":       {chart: template("{{ .Values.a.b }}"), want: "web/templates/a.yaml:2: at <.Values.a.b>: nil pointer"},
-		"required":  {chart: template(`{{ required "give a host" .Values.host }}`), want: "web/templates/a.yaml:2: give a host"},
-		"fail":      {chart: template(`{{ printf "bad %s %s" .Values.password (b64enc .Values.mode) | fail }}`), values: secret, want: "bad (sensitive) (sensitive)"},
-		"made up":   {chart: template(`{{ randAlpha 20 | printf "bad %s" | fail }}`), want: "bad (sensitive)"},
-		"looked up": {chart: template(`{{ (lookup "v1" "Secret" "apps" "db").data.password | b64dec | fail }}`), want: "a.yaml:2: (sensitive)"},
-		"tpl":       {chart: template(`{{ tpl .Values.text . }}`), values: secret, want: "in the text given to tpl"},
+		"syntax":             {chart: template("{{ end }}"), want: "web/templates/a.yaml:2: unexpected {{end}}"},
+		"nil":                {chart: template("{{ .Values.a.b }}"), want: "web/templates/a.yaml:2: at <.Values.a.b>: nil pointer"},
+		"required":           {chart: template(`{{ required "give a host" .Values.host }}`), want: "web/templates/a.yaml:2: give a host"},
+		"fail":               {chart: template(`{{ printf "bad %s %s" .Values.password (b64enc .Values.mode) | fail }}`), values: secret, want: "bad (sensitive) (sensitive)"},
+		"made up":            {chart: template(`{{ randAlpha 20 | printf "bad %s" | fail }}`), want: "bad (sensitive)"},
+		"looked up":          {chart: template(`{{ (lookup "v1" "Secret" "apps" "db").data.password | b64dec | fail }}`), want: "a.yaml:2: (sensitive)"},
+		"tpl":                {chart: template(`{{ tpl .Values.text . }}`), values: secret, want: "in the text given to tpl"},
+		"tpl of no text":     {chart: template(`{{ tpl .Values.pin . }}`), values: secret, want: "expected string"},
+		"tpl of itself":      {chart: template(`{{ tpl .Values.a . }}`), values: Values{Set: files{"a": "hunter2 {{ . | tpl (print .Values.a) }}"}}, want: "tpl goes on without end"},
+		"include of itself":  {chart: template(`{{ define "h" }}{{ include "h" . }}{{ end }}{{ include "h" . }}`), want: "nested reference name: h"},
+		"template of itself": {chart: template(`{{ define "h" }}{{ template "h" . }}{{ end }}{{ include "h" . }}`), want: "exceeded maximum template depth"},
+		"tpl and include":    {chart: template(`{{ define "h" }}{{ tpl "{{ include \"h\" . }}" . }}{{ end }}{{ include "h" . }}`), want: "tpl goes on without end"},
 		"helper": {
 			chart: files{"templates/a.yaml": `{{ include "h" . }}`, "templates/_h.tpl": "{{ define \"h\" }}\n\n{{ range .Values.mode }}{{ end }}{{ end }}"}, values: secret,
 			want: "web/templates/a.yaml:1, then web/templates/_h.tpl:3: at <.Values.mode>: range can't iterate over (sensitive)",
@@ -83,6 +88,26 @@ func TestErrorsGiveThePlaceAndNoValue(t *testing.T) {
 			assert.Equal(t, c.dependsOnCluster, fault != nil && fault.DependsOnCluster)
 		})
 	}
+}
+
+func TestEveryFormOfTplStillRenders(t *testing.T) {
+	for _, call := range []string{
+		"tpl .Values.a .", ". | tpl .Values.a|trim", "tpl (print \")\" .Values.a | trimPrefix `)`) .", "tpl\n(.Values).a $", `tpl "{{ tpl .Values.a . }}" .`,
+		`tpl (tpl "{{ .Values.a }}" .) .`, "(. | tpl $.Values.a)", ". | tpl .Values.a -",
+	} {
+		fields, _ := renderFields(t, files{"values.yaml": "a: '{{ .Release.Name }}'", "templates/a.yaml": "a: {{ " + call + "}}"}, Request{})
+		assert.Equal(t, "demo", fields["a"], call)
+	}
+}
+
+func TestALocalChartMustHaveTheVersionAskedFor(t *testing.T) {
+	dir := writeChart(t, nil)
+	for _, version := range []string{"", "1.0.0", "v1.0.0", "^1"} {
+		_, err := Load(t.Context(), source.Chart{Name: dir, Version: version})
+		assert.NoError(t, err, version)
+	}
+	_, err := Load(t.Context(), source.Chart{Name: dir, Version: "1.0.1"})
+	assert.ErrorContains(t, err, "has the version 1.0.0, and not 1.0.1")
 }
 
 func TestCapabilitiesAndSkips(t *testing.T) {

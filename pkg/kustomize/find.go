@@ -3,7 +3,6 @@ package kustomize
 import (
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,7 +17,7 @@ func Refuse(files []source.File) error {
 	for _, file := range files {
 		if isKustomization(file) {
 			return fmt.Errorf("%s is a kustomization, which is not built here: replace it with the block kustomize { path = %q }",
-				file.Origin, filepath.ToSlash(filepath.Dir(file.Origin)))
+				file.Origin, file.Folder())
 		}
 	}
 	return nil

@@ -71,3 +71,8 @@ func TestAKustomizationAmongManifestsIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAKustomizationAtAURLIsNotOfferedAsAPath(t *testing.T) {
+	err := Refuse([]source.File{{Name: "kustomization.yaml", Origin: "https://example.com/app/kustomization.yaml", Data: []byte("resources: [a.yaml]")}})
+	assert.ErrorContains(t, err, `kustomize { path = "a local copy of its folder" }`)
+}

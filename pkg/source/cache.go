@@ -31,22 +31,17 @@ func cachedBlob(digest string) []byte {
 
 func cacheBlob(data []byte) { writeCache(blobFolder, digestOf(data), data) }
 
-// pinned calls download unless an earlier call for the same address has left its result.
-func pinned(address any, download func() ([]byte, error)) ([]byte, error) {
-	encoded, err := json.Marshal(address)
-	if err != nil {
-		return nil, err
-	}
-	pin := digestOf(encoded)
-	if data := cachedBlob(string(readCache(pinFolder, pin))); data != nil {
-		return data, nil
-	}
-	data, err := download()
-	if err == nil {
-		cacheBlob(data)
-		writeCache(pinFolder, pin, []byte(digestOf(data)))
-	}
-	return data, err
+func (c Chart) pin() string {
+	encoded, _ := json.Marshal(c) // It holds only strings.
+	return digestOf(encoded)
+}
+
+// cached returns nil unless cache was called for the same address.
+func (c Chart) cached() []byte { return cachedBlob(string(readCache(pinFolder, c.pin()))) }
+
+func (c Chart) cache(data []byte) {
+	cacheBlob(data)
+	writeCache(pinFolder, c.pin(), []byte(digestOf(data)))
 }
 
 func cachePath(folder, digest string) (string, error) {

@@ -28,17 +28,32 @@ type Chart struct {
 // Dir reports whether the chart is a directory on this machine.
 func (c Chart) Dir() bool { return c.Repository == "" && isDir(c.Name) }
 
-// Archive returns a chart that is no directory, once its size and paths have been checked. An exact version or
-// a digest is downloaded once, and read from the user's cache afterwards. The error for a missing path wraps fs.ErrNotExist.
-func (c Chart) Archive(ctx context.Context) ([]byte, error) {
-	data, err := c.read(ctx)
-	if err != nil {
-		return nil, err
+// ChoosesVersion reports whether Version picks the chart from among others. A path or a URL has only one.
+func (c Chart) ChoosesVersion() bool { return c.Repository != "" || isOCI(c.Name) }
+
+// ReadArchive gives load a chart that is no directory, once its size and paths have been checked. An exact version or a
+// digest that load has accepted is read from the user's cache afterwards. The error for a missing path wraps fs.ErrNotExist.
+func (c Chart) ReadArchive(ctx context.Context, load func(archive []byte) error) (err error) {
+	data := c.cached()
+	fresh := data == nil
+	if fresh {
+		if data, err = c.read(ctx); err != nil {
+			return err
+		}
 	}
 	if err := new(lister).checkChart(ctx, data); err != nil {
-		return nil, fmt.Errorf("unpacking the chart: %w", err)
+		return fmt.Errorf("unpacking the chart: %w", err)
 	}
-	return data, nil
+	if err = load(data); err == nil && fresh && c.isPinned() {
+		c.cache(data)
+	}
+	return err
+}
+
+func (c Chart) isPinned() bool {
+	// A saved name may come to stand for another URL.
+	located := strings.Contains(c.Name+c.Repository, "://")
+	return located && c.ChoosesVersion() && !isURL(c.Name) && (isExact(c.Version) || strings.Contains(c.Name, "@sha256:"))
 }
 
 func (c Chart) read(ctx context.Context) ([]byte, error) {
@@ -59,26 +74,17 @@ func (c Chart) read(ctx context.Context) ([]byte, error) {
 }
 
 func (c Chart) download(ctx context.Context) ([]byte, error) {
-	if isURL(c.Name) {
+	switch {
+	case isURL(c.Name):
 		return c.fromURL(ctx)
+	case isOCI(c.Name):
+		return c.fromRegistry(ctx, c.Name)
+	case strings.Contains(c.Name, "://"):
+		return nil, errors.New("a chart's URL must start with http://, https:// or oci://")
+	case isOCI(c.Repository):
+		return c.fromRegistry(ctx, strings.TrimSuffix(c.Repository, "/")+"/"+c.Name)
 	}
-	download := func() ([]byte, error) {
-		switch {
-		case isOCI(c.Name):
-			return c.fromRegistry(ctx, c.Name)
-		case strings.Contains(c.Name, "://"):
-			return nil, errors.New("a chart's URL must start with http://, https:// or oci://")
-		case isOCI(c.Repository):
-			return c.fromRegistry(ctx, strings.TrimSuffix(c.Repository, "/")+"/"+c.Name)
-		}
-		return c.fromRepository(ctx)
-	}
-	// A saved name may come to stand for another URL.
-	named := !strings.Contains(c.Name+c.Repository, "://")
-	if !named && (isExact(c.Version) || strings.Contains(c.Name, "@sha256:")) {
-		return pinned(c, download)
-	}
-	return download()
+	return c.fromRepository(ctx)
 }
 
 func (c Chart) fromURL(ctx context.Context) ([]byte, error) {

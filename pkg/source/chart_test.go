@@ -35,6 +35,14 @@ func webChart(t *testing.T, version string) []byte {
 	return testregistry.Archive(t, "web/", map[string]string{"Chart.yaml": "name: web\nversion: " + version})
 }
 
+func archiveOf(t *testing.T, chart Chart) (archive []byte, _ error) {
+	err := chart.ReadArchive(t.Context(), func(data []byte) error {
+		archive = data
+		return nil
+	})
+	return archive, err
+}
+
 func serveCharts(t *testing.T, opts testregistry.Options) (server *testregistry.Registry, repositories []string) {
 	server = testregistry.Start(t, opts)
 	for _, version := range []string{"1.2.0", "1.10.0", "1.9.0+build.1", "2.0.0-rc.1"} {
@@ -50,7 +58,7 @@ func TestAVersionIsChosenAsHelmChoosesIt(t *testing.T) {
 		for wanted, want := range map[string]string{
 			"": "1.10.0", "1.2.0": "1.2.0", "~1.2": "1.2.0", "<1.10": "1.9.0+build.1", "1.9.0+build.1": "1.9.0+build.1", ">0.0.0-0": "2.0.0-rc.1",
 		} {
-			got, err := Chart{Name: "web", Repository: repository, Version: wanted}.Archive(t.Context())
+			got, err := archiveOf(t, Chart{Name: "web", Repository: repository, Version: wanted})
 			require.NoError(t, err, "%s %s", repository, wanted)
 			assert.Equal(t, webChart(t, want), got, "%s %s", repository, wanted)
 		}
@@ -68,11 +76,11 @@ func TestEveryFormOfAChartsNameIsRead(t *testing.T) {
 		{Name: local}, {Name: server.Repository() + "/web-3.0.0.tgz"}, {Name: "oci://" + pinned}, {Name: "saved/web"}, {Name: "web", Repository: "saved"},
 		{Name: "oci://" + server.Host + "/charts/web:3.0.0"}, {Name: "oci://" + server.Host + "/charts/web", Version: "3.0.0"},
 	} {
-		got, err := chart.Archive(t.Context())
+		got, err := archiveOf(t, chart)
 		require.NoError(t, err, chart.Name)
 		assert.Equal(t, webChart(t, "3.0.0"), got, chart.Name)
 	}
-	_, err := Chart{Name: "unsaved/web"}.Archive(t.Context())
+	_, err := archiveOf(t, Chart{Name: "unsaved/web"})
 	assert.ErrorIs(t, err, fs.ErrNotExist)
 }
 
@@ -82,7 +90,7 @@ func TestAPinnedChartIsDownloadedOnceAndADamagedCopyAgain(t *testing.T) {
 		newHome(t)
 		requestsFor := func(version string) int {
 			before := len(server.Requests())
-			got, err := Chart{Name: "web", Repository: repository, Version: version}.Archive(t.Context())
+			got, err := archiveOf(t, Chart{Name: "web", Repository: repository, Version: version})
 			require.NoError(t, err)
 			require.Equal(t, webChart(t, "1.2.0"), got)
 			return len(server.Requests()) - before
@@ -98,10 +106,25 @@ func TestAPinnedChartIsDownloadedOnceAndADamagedCopyAgain(t *testing.T) {
 	}
 }
 
+func TestAPinnedChartThatWasRefusedIsDownloadedAgain(t *testing.T) {
+	newHome(t)
+	server := testregistry.Start(t, testregistry.Options{})
+	server.Put("index.yaml", []byte("entries: {web: [{version: 1.0.0, urls: [web.tgz]}]}"))
+	chart := Chart{Name: "web", Repository: server.Repository(), Version: "1.0.0"}
+	for _, bad := range [][]byte{[]byte("under maintenance"), webChart(t, "broken")} {
+		server.Put("web.tgz", bad)
+		require.Error(t, chart.ReadArchive(t.Context(), func([]byte) error { return assert.AnError }))
+	}
+	server.Put("web.tgz", webChart(t, "1.0.0"))
+	got, err := archiveOf(t, chart)
+	require.NoError(t, err)
+	assert.Equal(t, webChart(t, "1.0.0"), got)
+}
+
 func TestLoginsAreGivenOrSaved(t *testing.T) {
 	server, repositories := serveCharts(t, testregistry.Options{Private: true})
 	read := func(repository string, login Login) error {
-		_, err := Chart{Name: "web", Repository: repository, Version: "1.2.0", Login: login}.Archive(t.Context())
+		_, err := archiveOf(t, Chart{Name: "web", Repository: repository, Version: "1.2.0", Login: login})
 		return err
 	}
 	newHome(t)
@@ -132,7 +155,7 @@ func TestAnIndexCannotSendTheLoginToAnotherServer(t *testing.T) {
 	})
 	server := testregistry.Start(t, testregistry.Options{Private: true})
 	server.Put("index.yaml", []byte("entries: {web: [{version: 1.0.0, urls: ['"+elsewhere+"']}]}"))
-	_, err := Chart{Name: "web", Repository: server.Repository(), Login: rightLogin}.Archive(t.Context())
+	_, err := archiveOf(t, Chart{Name: "web", Repository: server.Repository(), Login: rightLogin})
 	require.NoError(t, err)
 }
 
@@ -161,7 +184,7 @@ func TestABadChartGetsAClearError(t *testing.T) {
 		"leaves its folder":                                            {Name: "leaving", Repository: repositories[0]},
 		"not a gzipped tar":                                            {Name: "text", Repository: repositories[0]},
 	} {
-		_, err := chart.Archive(t.Context())
+		_, err := archiveOf(t, chart)
 		if assert.ErrorContains(t, err, want) {
 			assert.NotContains(t, err.Error(), "hunter2")
 		}

@@ -87,10 +87,10 @@ func fetchVerified(ctx context.Context, address *url.URL, login Login, digest st
 		return data, nil
 	}
 	data, err := fetchFromRepository(ctx, address, login)
-	if err != nil {
-		return nil, err
+	if err != nil || digest == "" {
+		return data, err
 	}
-	if got := digestOf(data); digest != "" && !strings.EqualFold(got, digest) {
+	if got := digestOf(data); !strings.EqualFold(got, digest) {
 		return nil, fmt.Errorf("%s has the digest %s, but the repository's index gives %s", publicPart(address), got, digest)
 	}
 	cacheBlob(data)

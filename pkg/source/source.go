@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 
@@ -26,6 +27,14 @@ type File struct {
 	Name   string // relative, with forward slashes, as ytt names it
 	Origin string // path or URL for messages, without credentials or query
 	Data   []byte // UTF-8 with no byte order mark and LF line ends
+}
+
+// Folder returns the directory that holds the file, for a message. One on a server has to be copied first.
+func (f File) Folder() string {
+	if strings.Contains(f.Origin, "://") {
+		return "a local copy of its folder"
+	}
+	return filepath.ToSlash(filepath.Dir(f.Origin))
 }
 
 // Entry is one input that may be binary, and need not be read at all.
