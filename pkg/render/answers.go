@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/base64"
 	"slices"
+	"sync"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/helm"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // answers is a cluster as far as it is known. It asks the live one, if it has one, each question once.
@@ -23,6 +25,29 @@ func recorded(m Memory, lookups []lookup) (settled map[helm.Query]object.Object,
 		settled[l.Query], current.objects[l.Query] = l.Settled, l.Current
 	}
 	return settled, current
+}
+
+// anticipate asks at once what a chart would ask one question after another. After a failure, the chart asks
+// again and reports it.
+func (a *answers) anticipate(ctx context.Context, queries []helm.Query) {
+	var mu sync.Mutex
+	_ = parallel.Do(ctx,
+		func(ctx context.Context) error {
+			if served, err := a.live.Capabilities(ctx); err == nil {
+				a.capabilities = served
+			}
+			return nil
+		},
+		func(ctx context.Context) error {
+			return parallel.Each(ctx, queries, func(ctx context.Context, query helm.Query) error {
+				if found, err := a.live.Lookup(ctx, query); err == nil {
+					mu.Lock()
+					defer mu.Unlock()
+					a.objects[query] = found
+				}
+				return nil
+			})
+		})
 }
 
 // questions is one render's use of the answers.

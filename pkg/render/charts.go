@@ -55,12 +55,8 @@ func (in *Inputs) renderCharts(ctx context.Context, req Request, before []Deploy
 			return err
 		},
 		func(ctx context.Context) error {
-			if req.Mode == Plan || len(in.Releases) == 0 {
-				return nil
-			}
-			// Asking now saves a round trip. After a failure, the chart asks again and reports it.
-			if served, err := req.Cluster.Capabilities(ctx); err == nil {
-				live.capabilities = served
+			if req.Mode != Plan && len(in.Releases) > 0 {
+				live.anticipate(ctx, cmp.Or(req.Earlier, &Result{}).asked)
 			}
 			return nil
 		})

@@ -41,7 +41,8 @@ type Request struct {
 	Label object.Label
 	// Conceal asks for a kapp Config that masks each field that a made-up value or a looked-up Secret reaches.
 	Conceal bool
-	// Earlier, if set, is a render of the same inputs. It spares running ytt again over the same text.
+	// Earlier, if set, is a render of the same inputs. It spares running ytt again over the same text,
+	// and says what the charts are likely to look up.
 	Earlier *Result
 }
 
@@ -65,6 +66,8 @@ type Result struct {
 
 	// sources are the parts before ytt, and overlaid those after it.
 	sources, overlaid []bundle.Part
+	// asked holds the charts' lookups.
+	asked []helm.Query
 }
 
 // DependsOnCluster reports whether a render that failed may succeed once the cluster has other objects or APIs.
