@@ -47,6 +47,9 @@ func inputs(s suite, t tool, apps []app) (files, error) {
 	case t != toolKapp:
 		names = []string{string(t) + ".tf"}
 	}
+	if (t == toolCarvel || t == toolFiles) && s != suiteRender && s != suiteFleet {
+		names = append(names, "provider.tf")
+	}
 	for _, name := range names {
 		if in[name], err = configs.ReadFile("config/" + name); err != nil {
 			return nil, err
