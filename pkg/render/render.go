@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -94,6 +95,7 @@ func (in *Inputs) Render(ctx context.Context, req Request) (*Result, error) {
 	for i, r := range charts.releases {
 		outputs[i] = r.output
 		result.Forecast = result.Forecast || r.questions.guessed
+		result.asked = slices.AppendSeq(result.asked, maps.Keys(r.questions.asked))
 		result.Sensitive = slices.Concat(result.Sensitive, r.output.Sensitive, r.substitutes.Texts())
 	}
 	if in.Ytt != nil {
