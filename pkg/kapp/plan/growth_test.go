@@ -45,6 +45,16 @@ var shapes = []struct {
 		own := strings.NewReplacer("example.com", name+".example.com")
 		return []string{own.Replace(widgetCRD("size: {type: string}")), own.Replace(widget(name, "size: "+value))}
 	}},
+	// The names of these Namespaces and CRDs are too long for kapp's groups.
+	{"long", func(name, value string) []string {
+		long := name + strings.Repeat("x", 50)
+		own := strings.NewReplacer("example.com", long+".example.com")
+		manifests := []string{namespace(long), own.Replace(widgetCRD("size: {type: string}"))}
+		for i := range 8 {
+			manifests = append(manifests, in(long, own.Replace(widget(fmt.Sprint("w", i), "size: "+value))))
+		}
+		return manifests
+	}},
 }
 
 // BenchmarkGrowth decides on each verb at two sizes. The time for one part should be about the same at both.
