@@ -16,6 +16,15 @@ import (
 // Path leads from a value to fields inside it. The empty path is the value.
 type Path []Step
 
+// Keys returns the path through maps with these keys.
+func Keys(keys ...string) Path {
+	path := make(Path, len(keys))
+	for i, key := range keys {
+		path[i] = Key(key)
+	}
+	return path
+}
+
 // Step is a map key or a list selector. Steps can be compared with ==.
 type Step struct {
 	kind stepKind

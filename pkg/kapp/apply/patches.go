@@ -90,7 +90,7 @@ func (o *rollout) addUnpatches() func(context.Context) error {
 // its owner deletes meanwhile, must not keep the app from going.
 func (r *run) awaitUnpatched(ctx context.Context, st *step, unblock func()) error {
 	verdict, _ := ready.Judge(ctx, r.Rules, ready.Subject{Live: st.earlier})
-	rolls := len(fieldpath.Changed(map[string]any(st.earlier.PodTemplate()), map[string]any(st.Live.PodTemplate()))) > 0
+	rolls := !fieldpath.Equal(map[string]any(st.earlier.PodTemplate()), map[string]any(st.Live.PodTemplate()))
 	if !rolls || verdict.State != ready.Ready {
 		return nil
 	}

@@ -32,7 +32,7 @@ type Ignore struct {
 	Paths []fieldpath.Path
 }
 
-var replicas = fieldpath.Path{fieldpath.Key("spec"), fieldpath.Key("replicas")}
+var replicas = fieldpath.Keys("spec", "replicas")
 
 func (b *Bundle) markIgnored(ignores []Ignore) {
 	autoscaled := map[Selector]bool{}

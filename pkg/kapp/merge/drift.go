@@ -32,18 +32,14 @@ func Drift(c Comparison) []fieldpath.Path {
 		keptPath.CopyFrom(expected, c.Live)
 	}
 	// The server credits its count to whoever changed the template, and no update can put it back.
-	annotationPath(object.TemplateGeneration).CopyFrom(expected, c.Live)
+	fieldpath.Keys("metadata", "annotations", object.TemplateGeneration).CopyFrom(expected, c.Live)
 	if len(expected.Annotations()) == 0 && len(c.Live.Annotations()) == 0 {
 		slotOf(c.Live.Annotations()).storeIn(expected.Ensure("metadata"), "annotations")
 	}
 	return fieldpath.Changed(map[string]any(expected), map[string]any(c.Live))
 }
 
-var keptPath = annotationPath(KeptAnnotation)
-
-func annotationPath(key string) fieldpath.Path {
-	return fieldpath.Path{fieldpath.Key("metadata"), fieldpath.Key("annotations"), fieldpath.Key(key)}
-}
+var keptPath = fieldpath.Keys("metadata", "annotations", KeptAnnotation)
 
 // expect returns what the server would make of the target: defaults, respelled values and admission's
 // changes come out as they are in the live object.

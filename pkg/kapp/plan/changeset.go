@@ -98,6 +98,10 @@ type ChangeSet struct {
 	staying []Change
 	// doomed holds the UIDs of the objects that are to be deleted, and own those of all the app's.
 	doomed, own map[string]bool
+	// outlasting holds the keys of the app's objects that stay, by the Namespace or the CRD that holds them.
+	outlasting map[object.ID][]string
+	// ordinary holds the objects of the upserts that are no hooks.
+	ordinary map[object.ID]bool
 	// generated holds the labelled objects that the app's controllers made, in a destroy.
 	generated []object.Object
 	pods      podIndex

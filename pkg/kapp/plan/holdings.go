@@ -87,17 +87,22 @@ func (cs *ChangeSet) holdsOthers(c Change, held Holdings) string {
 	return "it holds " + strings.Join(names, ", ")
 }
 
-// survivorsIn names what is in a Namespace or under a CRD, and is not going anyway.
-func (cs *ChangeSet) survivorsIn(container object.Ref, held Holdings) (names []string) {
-	contains := func(ref object.Ref) bool { return ref.Namespace == container.Name }
-	if container.GroupKind() == object.CRD {
-		contains = func(ref object.Ref) bool { return ref.CRDName() == container.Name }
-	}
-	for _, other := range slices.Concat(cs.Upserts, cs.staying, cs.Removals) {
-		if other.Op != Delete && other.Entry.Role == ledger.Owned && contains(other.Ref) {
-			names = append(names, other.Key)
+// outlastingByContainer returns the keys of the app's objects that are not deleted, by their Namespace and by their CRD.
+func (cs *ChangeSet) outlastingByContainer() map[object.ID][]string {
+	keys := map[object.ID][]string{}
+	for _, c := range slices.Concat(cs.Upserts, cs.staying, cs.Removals) {
+		if c.Op != Delete && c.Entry.Role == ledger.Owned {
+			for _, container := range []object.ID{object.Namespaces.Ref("", c.Ref.Namespace).ID(), crdOf(c)} {
+				keys[container] = append(keys[container], c.Key)
+			}
 		}
 	}
+	return keys
+}
+
+// survivorsIn names what is in a Namespace or under a CRD, and is not going anyway.
+func (cs *ChangeSet) survivorsIn(container object.Ref, held Holdings) (names []string) {
+	names = slices.Clone(cs.outlasting[container.ID()])
 	if cs.Bundle != nil && cs.Record != nil && container.GroupKind() == object.Namespace && container.Name == cs.RecordNamespace() {
 		names = append(names, "the app's record")
 	}

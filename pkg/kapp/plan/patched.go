@@ -31,7 +31,7 @@ func VouchedBy(configMaps []object.Object) Vouched {
 	return vouched
 }
 
-var notePath = fieldpath.Path{fieldpath.Key("metadata"), fieldpath.Key("annotations"), fieldpath.Key(object.Patched)}
+var notePath = fieldpath.Keys("metadata", "annotations", object.Patched)
 
 // leftToOthers returns the note of a change's object, and the fields that it rightly claims.
 func (a *app) leftToOthers(c Change) (paths []fieldpath.Path) {
@@ -89,7 +89,7 @@ func (cs *ChangeSet) warnOfPatches(ctx context.Context) error {
 }
 
 func differAt(path fieldpath.Path, a, b object.Object) bool {
-	return len(fieldpath.Changed(path.Get(map[string]any(a.Content())), path.Get(map[string]any(b.Content())))) > 0
+	return !fieldpath.Equal(path.Get(map[string]any(a.Content())), path.Get(map[string]any(b.Content())))
 }
 
 // warnOfFields names every one of the paths, where a plan's entry has room for a few.

@@ -149,10 +149,12 @@ func (cs *ChangeSet) Hiding(before, after patch.Target, suffix string) patch.Hid
 func (a *app) patchedBeyond(known []object.Ref) []Live {
 	all := Objects{}
 	for id, p := range a.snapshot.Patched {
-		isKnown := slices.ContainsFunc(known, func(ref object.Ref) bool { return ref.ID() == id })
-		if !isKnown && len(p.Held(a.claimant())) > 0 {
+		if len(p.Held(a.claimant())) > 0 {
 			all[id] = Live{Ref: p.Ref, Object: p.Live}
 		}
+	}
+	for _, ref := range known {
+		delete(all, ref.ID())
 	}
 	return all.Sorted()
 }

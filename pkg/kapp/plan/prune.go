@@ -82,6 +82,7 @@ func (cs *ChangeSet) remove(targets []Live) {
 		c := cs.removal(live)
 		cs.Removals, cs.doomed[live.UID()], cs.own[live.UID()] = append(cs.Removals, c), c.Op == Delete, c.Op == Delete
 	}
+	cs.outlasting = cs.outlastingByContainer()
 }
 
 func (cs *ChangeSet) removal(live Live) Change {

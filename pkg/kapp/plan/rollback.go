@@ -119,7 +119,7 @@ func (cs *ChangeSet) Restored(u Undo, live object.Object) object.Object {
 			path.CopyFrom(restored, now)
 		}
 	}
-	if len(fieldpath.Changed(map[string]any(restored.Content()), map[string]any(now))) == 0 {
+	if fieldpath.Equal(map[string]any(restored.Content()), map[string]any(now)) {
 		return nil
 	}
 	if live.Has("status") {

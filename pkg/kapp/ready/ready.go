@@ -7,10 +7,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 	"time"
-
-	ctlconf "carvel.dev/kapp/pkg/kapp/config"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/rules"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -63,13 +60,13 @@ type Subject struct {
 // rollouts: kapp polls, while a watch also sees the states that a controller only passes through, and
 // kapp's rules take some of those for ready.
 func Judge(ctx context.Context, r *rules.Rules, s Subject) (Verdict, error) {
-	if rollout, rolls := rollouts[s.Live.GroupKind()]; rolls && !s.Live.Terminating() && !hasWaitRule(r, s.Live) {
+	if rollout, rolls := rollouts[s.Live.GroupKind()]; rolls && !s.Live.Terminating() && r.WaitRuleFor(s.Live) < 0 {
 		return rollout(s), nil
 	}
 	if s.Live.GroupKind() == object.Job && s.isHalted("suspend") {
 		return done, nil
 	}
-	state, err := r.Ready(ctx, s.Live, s.IgnoreFailingAPIs, nil)
+	state, err := r.Ready(ctx, s.Live, s.IgnoreFailingAPIs)
 	switch {
 	case err != nil:
 		return Verdict{}, err
@@ -111,10 +108,6 @@ func (s Subject) isOld(condition string) bool {
 func HasFailed(live object.Object) bool {
 	return live.GroupKind() == object.Job && live.Condition("Failed").Text("status") == "True" ||
 		live.GroupKind() == object.Pod && live.Text("status", "phase") == "Failed"
-}
-
-func hasWaitRule(r *rules.Rules, live object.Object) bool {
-	return slices.ContainsFunc(r.Own().WaitRules(), func(rule ctlconf.WaitRule) bool { return rule.ResourceMatcher().Matches(live.Resource()) })
 }
 
 // isBehind reports whether a status or a condition says that it is about an earlier generation of the object.

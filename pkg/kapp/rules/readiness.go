@@ -8,26 +8,26 @@ import (
 
 	ctlcap "carvel.dev/kapp/pkg/kapp/clusterapply"
 	ctlconf "carvel.dev/kapp/pkg/kapp/config"
-	ctlres "carvel.dev/kapp/pkg/kapp/resources"
 	ctlresm "carvel.dev/kapp/pkg/kapp/resourcesmisc"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
-// Associated finds the objects that a workload made, for the few readiness rules that look at them.
-type Associated func(ctlres.Resource, []ctlres.ResourceRef) ([]ctlres.Resource, error)
-
 // Readiness is kapp's verdict on whether an object has reconciled.
 type Readiness = ctlresm.DoneApplyState
 
-// Ready applies kapp's readiness rules to a live object. associated may be nil.
-func (r *Rules) Ready(ctx context.Context, live object.Object, ignoreFailingAPIs bool, associated Associated) (Readiness, error) {
+// WaitRuleFor returns the position of the app's wait rule that decides on an object, which is the first that matches, or -1.
+func (r *Rules) WaitRuleFor(live object.Object) int {
+	return slices.IndexFunc(r.own.WaitRules(), func(rule ctlconf.WaitRule) bool { return rule.ResourceMatcher().Matches(live.Resource()) })
+}
+
+// Ready applies kapp's readiness rules to a live object.
+func (r *Rules) Ready(ctx context.Context, live object.Object, ignoreFailingAPIs bool) (Readiness, error) {
 	waitRules := r.own.WaitRules()
 	factory := ctlcap.NewConvergedResourceFactory(waitRules, ctlcap.ConvergedResourceFactoryOpts{IgnoreFailingAPIServices: ignoreFailingAPIs})
-	// The first rule that matches decides.
-	i := slices.IndexFunc(waitRules, func(rule ctlconf.WaitRule) bool { return rule.ResourceMatcher().Matches(live.Resource()) })
+	i := r.WaitRuleFor(live)
 	if i < 0 || waitRules[i].Ytt == nil {
-		state, _, err := factory.New(live.Resource(), associated).IsDoneApplying()
+		state, _, err := factory.New(live.Resource(), nil).IsDoneApplying()
 		return state, err
 	}
 	// The rule gets a copy, since it may outlast this call.

@@ -40,6 +40,9 @@ type Rules struct {
 	runaways sync.Map
 }
 
+// Derived is the name of a Config document that the provider wrote. A plan shows no entry for it.
+const Derived = "terraform-provider-carvel"
+
 // IsConfigMap reports whether an object is deployed and configures kapp too.
 func IsConfigMap(obj object.Object) bool { return obj.Labels().Has("kapp.k14s.io/config") }
 

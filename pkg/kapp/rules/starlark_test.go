@@ -45,7 +45,7 @@ func TestAWaitRuleThatRecursesIsNamed(t *testing.T) {
 		forAll, "def is_done(resource):\n  return is_done(resource)\nend\n"))
 	require.NoError(t, err)
 	for range 2 {
-		_, err = r.Ready(t.Context(), settings(), false, nil)
+		_, err = r.Ready(t.Context(), settings(), false)
 		require.Regexp(t, `^waitRules\[1\] of kapp's Config .* without end`, err)
 	}
 }

@@ -20,7 +20,7 @@ func (c *checker) checkCustom(d *definition) {
 	if !served {
 		// With no version at all, the fault is the CRD's.
 		if len(d.served) > 0 {
-			c.report(certain, pathOf("apiVersion"), "is not served by its CRD, which has %s", strings.Join(slices.Sorted(maps.Keys(d.served)), ", "))
+			c.report(certain, fieldpath.Keys("apiVersion"), "is not served by its CRD, which has %s", strings.Join(slices.Sorted(maps.Keys(d.served)), ", "))
 		}
 		return
 	}

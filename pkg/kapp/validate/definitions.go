@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
@@ -65,7 +66,7 @@ func isAuthoritative(item *bundle.Item, options bundle.Options) bool {
 		return false
 	}
 	for _, ignored := range item.Ignored {
-		if ignored.Overlaps(pathOf("spec", "versions")) {
+		if ignored.Overlaps(fieldpath.Keys("spec", "versions")) {
 			return false
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -77,13 +78,13 @@ func (c *checker) checkKind(definitions definitions) {
 	meant := nearMiss(gvk.Kind, maps.Keys(builtIn.usual))
 	switch {
 	case builtIn.has(gvk.GroupKind()) && kubeVersion().MatchString(gvk.Version):
-		c.report(doubtful, pathOf("apiVersion"), "is one that only an older or newer cluster could serve; the usual one is %s", usual)
+		c.report(doubtful, fieldpath.Keys("apiVersion"), "is one that only an older or newer cluster could serve; the usual one is %s", usual)
 	case isKind:
-		c.report(certain, pathOf("apiVersion"), "does not have this kind; did you mean %s?", usual)
+		c.report(certain, fieldpath.Keys("apiVersion"), "does not have this kind; did you mean %s?", usual)
 	case meant != "":
-		c.report(certain, pathOf("kind"), "is not a kind of Kubernetes; did you mean %s?", meant)
+		c.report(certain, fieldpath.Keys("kind"), "is not a kind of Kubernetes; did you mean %s?", meant)
 	case builtIn.groups[gvk.Group]:
-		c.report(doubtful, pathOf("kind"), "is one that only an older or newer cluster could serve")
+		c.report(doubtful, fieldpath.Keys("kind"), "is one that only an older or newer cluster could serve")
 	}
 }
 
@@ -97,8 +98,8 @@ func (c *checker) checkCustomKind(definitions definitions) {
 	}
 	switch meant := nearMiss(c.Item.ID.Kind, slices.Values(siblings)); {
 	case strings.EqualFold(meant, c.Item.ID.Kind):
-		c.report(certain, pathOf("kind"), "is in the wrong case; its CRD has %s", meant)
+		c.report(certain, fieldpath.Keys("kind"), "is in the wrong case; its CRD has %s", meant)
 	case meant != "":
-		c.report(doubtful, pathOf("kind"), "has no CRD in the app; did you mean %s?", meant)
+		c.report(doubtful, fieldpath.Keys("kind"), "has no CRD in the app; did you mean %s?", meant)
 	}
 }

@@ -51,7 +51,7 @@ func joined(manifest object.Object, first ...string) rule {
 			}
 			return nil
 		},
-		wants: fmt.Sprintf(`must be %s, ".", and spec.group`, pathOf(first...)),
+		wants: fmt.Sprintf(`must be %s, ".", and spec.group`, fieldpath.Keys(first...)),
 	}
 }
 
@@ -102,11 +102,11 @@ func isFreelyNamed(kind schema.GroupKind) bool {
 	return kind.Group == "rbac.authorization.k8s.io" || kind.Group == "certificates.k8s.io"
 }
 
-var metadataPath = pathOf("metadata")
+var metadataPath = fieldpath.Keys("metadata")
 
 func (c *checker) checkMetadata(names naming) {
 	manifest := c.Item.Manifest
-	name, at := manifest.Name(), pathOf("metadata", "name")
+	name, at := manifest.Name(), fieldpath.Keys("metadata", "name")
 	// An object that exists keeps its name, whatever rule has come since.
 	level := c.ifChanged(at)
 	if names.guessed {
@@ -121,7 +121,7 @@ func (c *checker) checkMetadata(names naming) {
 		c.report(level, at, "%s", names.wants)
 	}
 	if namespace := manifest.Namespace(); namespace != "" && !dnsLabel.allows(namespace) {
-		c.report(level, pathOf("metadata", "namespace"), "%s", dnsLabel.wants)
+		c.report(level, fieldpath.Keys("metadata", "namespace"), "%s", dnsLabel.wants)
 	}
 	c.checkLabels(metadataPath, manifest.Map("metadata"))
 }
@@ -160,7 +160,7 @@ func (c *checker) checkDataKeys() {
 	for _, field := range []string{"data", "binaryData"} {
 		for key := range c.Item.Manifest.Map(field) {
 			if !dataKey.allows(key) {
-				c.report(certain, pathOf(field, key), "%s", dataKey.wants)
+				c.report(certain, fieldpath.Keys(field, key), "%s", dataKey.wants)
 			}
 		}
 	}

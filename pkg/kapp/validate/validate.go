@@ -112,11 +112,3 @@ func (c *checker) add(f finding) {
 func isPartial(manifest object.Object) bool {
 	return slices.ContainsFunc([]string{object.Patch, object.Exists, object.Noop}, manifest.Annotations().Has)
 }
-
-func pathOf(keys ...string) fieldpath.Path {
-	path := make(fieldpath.Path, len(keys))
-	for i, key := range keys {
-		path[i] = fieldpath.Key(key)
-	}
-	return path
-}
