@@ -52,14 +52,16 @@ func (p place) grantsAccess() bool {
 // IsGuarded reports whether the value that an object has at a path grants access, picks an image or steers a
 // deploy, or holds or is part of one that does.
 func IsGuarded(obj object.Object, path fieldpath.Path) bool {
-	shape := obj.GroupKind().String() + ":"
+	var walked strings.Builder
+	walked.WriteString(obj.GroupKind().String() + ":")
 	for depth, step := range path {
-		key, _ := step.AsKey()
-		if step == fieldpath.Key(key) {
-			shape += "." + key
+		key, isKey := step.AsKey()
+		if isKey {
+			walked.WriteString("." + key)
 		} else {
-			shape += "[]"
+			walked.WriteString("[]")
 		}
+		shape := walked.String()
 		isGuarded := func(value any) bool {
 			p := place{shape: shape, key: key, live: filled(value)}
 			if depth == len(path)-1 {
