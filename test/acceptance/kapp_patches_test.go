@@ -89,10 +89,12 @@ func TestKappPatchesOfSeveralApps(t *testing.T) {
 	a.Write("others.tf", patching("one", "a: ours, one: x")+patching("two", "a: ours, two: x"))
 	a.converge()
 	assert.Equal(t, map[string]any{"a": "ours", "b": "owners", "one": "x", "two": "x"}, a.dataOf("shared"))
-	owner.RequireEmptyPlan()
+	unchanged := owner.Plan()
+	assert.True(t, unchanged.Empty, unchanged.Text)
+	assert.Contains(t, unchanged.Text, "ConfigMap/shared: data.a")
 
 	owner.manifests(configMap("shared", "a: newer, b: newer"), deployment("web", "", "image: newer,"))
-	assert.Regexp(t, `keep their patched values.* ConfigMap/shared: data.a `, owner.converge())
+	assert.Regexp(t, `patches override the manifests.* ConfigMap/shared: data.a `, owner.converge())
 	assert.Equal(t, "ours", a.field("deployment/web", ".spec.template.spec.containers[0].env[0].value"))
 	a.RequireEmptyPlan()
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/patch"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
@@ -72,20 +73,41 @@ func (cs *ChangeSet) warnOfPatches(ctx context.Context) error {
 		if err != nil {
 			return &ObjectError{Change: c, Err: err}
 		}
-		var undone, overridden []fieldpath.Path
+		var undone []fieldpath.Path
 		for _, claim := range patch.Claims(c.Live, cs.claimant()) {
-			inManifest := len(claim.Path.Get(map[string]any(c.Manifest.Content()))) > 0
-			switch {
-			case claim.Whole && differAt(claim.Path, target, c.Live), !claim.Whole && len(claim.Path.Get(map[string]any(target))) == 0:
+			if claim.Whole && differAt(claim.Path, target, c.Live) || !claim.Whole && len(claim.Path.Get(map[string]any(target))) == 0 {
 				undone = append(undone, claim.Path)
-			case claim.Whole && inManifest && !c.sameRevision() && differAt(claim.Path, c.Manifest, c.Live):
-				overridden = append(overridden, claim.Path)
 			}
 		}
 		cs.warnOfFields("Patches will be undone; to let one stand, name its field in ignore_fields", c, undone)
-		cs.warnOfFields("Fields that other apps patch keep their patched values", c, overridden)
+		if !c.sameRevision() {
+			cs.warnOfOverrides(c, c.Item.Ignored)
+		}
 	}
 	return nil
+}
+
+// warnOfPatched tells at every refresh which of the manifests' values are not in force, so that not even a forged
+// record hides an edit.
+func (s *Status) warnOfPatched() {
+	for _, entry := range s.prior.InCluster() {
+		if live := s.snapshot.At(entry.Ref); live.Annotations().Has(object.Patched) && (entry.Role == ledger.Owned || entry.Role == ledger.Guest) && !entry.Manifest.IsZero() {
+			manifest := s.prior.Restore(entry.Manifest, s.prior.LiveView(live))
+			identify(manifest, entry)
+			s.warnOfOverrides(Change{Key: entry.Key, Manifest: manifest, Live: live}, entry.IgnoredPaths())
+		}
+	}
+}
+
+func (a *app) warnOfOverrides(c Change, ignored []fieldpath.Path) {
+	wanted := c.Manifest.Content().Copy()
+	for _, path := range ignored {
+		path.CopyFrom(wanted, c.Live)
+	}
+	overridden := slices.DeleteFunc(a.leftToOthers(c), func(path fieldpath.Path) bool {
+		return len(path.Get(map[string]any(wanted))) == 0 || !differAt(path, wanted, c.Live)
+	})
+	a.warnOfFields("Other apps' patches override the manifests; if that is meant, name the fields in ignore_fields", c, overridden)
 }
 
 func differAt(path fieldpath.Path, a, b object.Object) bool {
@@ -93,8 +115,8 @@ func differAt(path fieldpath.Path, a, b object.Object) bool {
 }
 
 // warnOfFields names every one of the paths, where a plan's entry has room for a few.
-func (cs *ChangeSet) warnOfFields(summary string, c Change, paths []fieldpath.Path) {
-	for few := range slices.Chunk(cs.Secrets.Shorten(c.Live, paths), preview.MostPaths) {
-		cs.warn(summary, "%s: %s", c.Key, preview.ListPaths(few))
+func (a *app) warnOfFields(summary string, c Change, paths []fieldpath.Path) {
+	for few := range slices.Chunk(a.Secrets.Shorten(c.Live, paths), preview.MostPaths) {
+		a.warn(summary, "%s: %s", c.Key, preview.ListPaths(few))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/patch"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -49,11 +50,13 @@ func TestAnOwnerLeavesOnlyTruePatchesAlone(t *testing.T) {
 	for name, tc := range map[string]struct {
 		spec    string
 		guarded bool
+		// overrides is the manifest's field that the patch changes.
+		overrides string
 	}{
-		"a value":            {spec: "replicas: 3"},
-		"a variable":         {spec: inContainer("env: [{name: A, value: b}]")},
+		"a value":            {spec: "replicas: 3", overrides: "spec.replicas"},
+		"a variable":         {spec: inContainer("env: [{name: A, value: b}]"), overrides: "env[A].value"},
 		"a new variable":     {spec: inContainer("env: [{name: B, value: b}]")},
-		"a removed variable": {spec: inContainer("env: [{name: A, $patch: delete}]")},
+		"a removed variable": {spec: inContainer("env: [{name: A, $patch: delete}]"), overrides: "env[A]"},
 		"an image":           {spec: inContainer("image: two"), guarded: true},
 		"arguments":          {spec: inContainer("args: [x]"), guarded: true},
 		"a privilege":        {spec: inContainer("securityContext: {privileged: true}"), guarded: true},
@@ -73,6 +76,11 @@ func TestAnOwnerLeavesOnlyTruePatchesAlone(t *testing.T) {
 				if recorded && !tc.guarded {
 					requireSettled(t, a)
 					a.Manifests(annotated(web, "changed", "yes")).Apply()
+					if warnings := a.Refresh().Warnings; tc.overrides == "" {
+						assert.Empty(t, warnings)
+					} else {
+						assert.Contains(t, fmt.Sprint(warnings), tc.overrides+"}")
+					}
 					assert.Equal(t, patched, c.Get("Deployment/web")["spec"])
 					return
 				}
@@ -99,4 +107,14 @@ func TestAPatchHidesNoOtherField(t *testing.T) {
 	})
 	drift := a.Refresh().Objects["Deployment/web"]
 	assert.True(t, strings.HasPrefix(drift, "drifted: spec.replicas, spec.template.spec.containers[main].env"), drift)
+}
+
+func TestIgnoredFieldsAreLeftToAnyPatch(t *testing.T) {
+	c := plantest.NewCluster(t)
+	a := c.App("a", workload("Deployment", "web", "replicas: 1,", "image: one,"))
+	a.Bundle.Items[0].Ignored = []fieldpath.Path{fieldpath.Keys("spec", "replicas"), fieldpath.Keys("spec", "template", "spec", "containers")}
+	a.Apply()
+	recordPatches(c, patchWeb(t, c, object.GuestFieldManager, "replicas: 3, "+inContainer("image: two, args: [x]")))
+	requireSettled(t, a)
+	assert.Empty(t, a.Refresh().Warnings)
 }

@@ -102,6 +102,7 @@ func (s *Status) compare(ctx context.Context, namesOnly bool) error {
 	}
 	s.markExtras()
 	s.markPatches()
+	s.warnOfPatched()
 	return err
 }
 
