@@ -24,7 +24,7 @@ type Generated []Value
 type Value struct {
 	Site
 	// Arguments is a digest. Other arguments, such as another host name for a certificate, need a new value.
-	// It is empty for a value that was recovered, until its first use.
+	// It is empty for a value that was recovered or is from another chart, until its next use.
 	Arguments string          `json:"arguments"`
 	Result    json.RawMessage `json:"result"`
 	// Places are the fields in which it was last deployed.
@@ -132,7 +132,7 @@ func (g *generator) value(site Site, arguments string, produce func() (any, erro
 		at, g.values = len(g.values), append(g.values, Value{})
 	}
 	value := &g.values[at]
-	if previous := value.Previous; value.Arguments != arguments && previous != nil && previous.Arguments == arguments {
+	if previous := value.Previous; value.Arguments != "" && value.Arguments != arguments && previous != nil && previous.Arguments == arguments {
 		*value = value.replacedBy(*previous)
 	}
 	value.Site, g.used[site] = site, true
@@ -158,6 +158,18 @@ func (g *generator) value(site Site, arguments string, produce func() (any, erro
 	}
 	g.noteRenewal(value.RenewAt)
 	return *value, nil
+}
+
+// ForAnotherChart returns the values with passwords that fit a call of any length. An upgrade that makes longer
+// ones must not replace those that a database has been set up with.
+func (g Generated) ForAnotherChart() Generated {
+	kept := slices.Clone(g)
+	for i, value := range kept {
+		if value.isRandomText() && value.function() != "shuffle" && !strings.Contains(value.Call, jobName) {
+			kept[i].Arguments = ""
+		}
+	}
+	return kept
 }
 
 func (v Value) replacedBy(next Value) Value {

@@ -41,6 +41,10 @@ func (s Site) function() string {
 	return call[strings.LastIndex(call, " ")+1:]
 }
 
+func (s Site) isRandomText() bool {
+	return slices.Contains([]string{"randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "uuidv4", "shuffle"}, s.function())
+}
+
 func (s *sites) functions(ctx context.Context) map[string]any {
 	return map[string]any{
 		enterMarker: func(name string, data any) string {

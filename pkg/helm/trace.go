@@ -53,10 +53,6 @@ func (c *Chart) Trace(ctx context.Context, req Request, out *Output) (trace Trac
 	return trace
 }
 
-func (s Site) isRandomText() bool {
-	return strings.HasPrefix(s.function(), "rand") || s.function() == "uuidv4" || s.function() == "shuffle"
-}
-
 func (g Generated) without(site Site) Generated {
 	return slices.DeleteFunc(slices.Clone(g), func(v Value) bool { return v.Site == site })
 }

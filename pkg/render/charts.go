@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -77,6 +78,9 @@ func (in *Inputs) renderCharts(ctx context.Context, req Request, before []Deploy
 		if r.kept >= 0 {
 			kept := c.vault.Releases[r.kept]
 			r.request.Generated, r.pins, r.substitutes = kept.Values, kept.Pins, kept.Substitutes
+			if !bytes.Equal(kept.Digest, r.chart.Digest) {
+				r.request.Generated = kept.Values.ForAnotherChart()
+			}
 		}
 		if err := c.render(ctx, r, in.keepRevisions); err != nil {
 			return nil, inBlock("helm", i, err)
@@ -144,7 +148,7 @@ func (c *charts) remember(current masks) (m Memory, secret object.Object) {
 	var lookups []lookup
 	writeOnly := false
 	for _, r := range c.releases {
-		switch values := (madeUp{r.ReleaseID, r.output.Generated, r.pins, r.substitutes}); {
+		switch values := (madeUp{r.ReleaseID, r.chart.Digest, r.output.Generated, r.pins, r.substitutes}); {
 		case r.kept >= 0:
 			v.Releases[r.kept] = values
 		case len(values.Values) > 0 || len(values.Pins) > 0:

@@ -41,6 +41,18 @@ func TestAFieldKeepsItsPasswordWhenTheCallsAreNamedAnew(t *testing.T) {
 	}
 }
 
+func TestOnlyTheUsersValuesGiveAPasswordAnotherLength(t *testing.T) {
+	w := newWorld(t, `  password: {{ randAlpha 10 }}`)
+	before := w.apply()
+	w.write(`  password: {{ randAlpha (.Values.length | default 20 | int) }}`)
+	assert.Equal(t, before, w.plan(time.Now()))
+	assert.Equal(t, before, w.apply())
+	w.sources.Releases[0].Values.Set = map[string]string{"unused": "a"}
+	assert.Equal(t, before, w.apply())
+	w.sources.Releases[0].Values.Set["length"] = "30"
+	assert.Len(t, w.apply()["password"], 30)
+}
+
 func TestALineOfAFileKeepsItsPasswordWhenAnotherIsAddedBeforeIt(t *testing.T) {
 	w := newWorld(t, `  file: {{ printf "db = %s\n" (randAlpha 20) | quote }}`)
 	before := w.apply().Text("file")

@@ -32,6 +32,8 @@ type vault struct {
 // madeUp outlives its release, whose volumes may still need the old passwords.
 type madeUp struct {
 	ReleaseID
+	// Digest is that of the chart which last used the values.
+	Digest      []byte           `json:"digest"`
 	Values      helm.Generated   `json:"values"`
 	Pins        pins             `json:"pins,omitempty"`
 	Substitutes helm.Substitutes `json:"substitutes,omitempty"`
