@@ -74,7 +74,3 @@ func (g Generated) Follow(trace Trace) (followed Generated, moved bool) {
 	}
 	return append(followed, arrived...), len(arrived) > 0
 }
-
-func (g Generated) index(site Site) int {
-	return slices.IndexFunc(g, func(v Value) bool { return v.Site == site })
-}

@@ -53,10 +53,6 @@ func (c *Chart) Trace(ctx context.Context, req Request, out *Output) (trace Trac
 	return trace
 }
 
-func (g Generated) without(site Site) Generated {
-	return slices.DeleteFunc(slices.Clone(g), func(v Value) bool { return v.Site == site })
-}
-
 func plainSightings(fields map[field][]string, value string) (sightings []sighting) {
 	for at, layers := range fields {
 		for layer, text := range layers {

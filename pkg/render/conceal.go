@@ -65,7 +65,7 @@ func findMasks(ctx context.Context, parts, contrast []bundle.Part) (found masks,
 			}
 		}
 	}
-	return found, nil
+	return found.with(nil), nil
 }
 
 func filesNotIn(files, others []source.File) []source.File {
@@ -113,6 +113,10 @@ func counterpart(objects, others []manifest.Object, i int) map[string]any {
 // differing returns kapp's paths of the scalars in value that other lacks. An object's identity is never among them.
 func differing(at []any, value, other any) (paths [][]any) {
 	below := func(step any) []any { return append(slices.Clip(at), step) }
+	// One rule does for all of a part that the other lacks. The vault has no room for one for each field of a CRD.
+	if isMetadata := len(at) == 1 && at[0] == "metadata"; len(at) > 0 && !isMetadata && value != nil && other == nil {
+		return [][]any{at}
+	}
 	switch value := value.(type) {
 	case map[string]any:
 		fields, _ := other.(map[string]any)

@@ -2,11 +2,14 @@ package render
 
 import (
 	"encoding/base64"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
@@ -39,6 +42,17 @@ func TestAFieldKeepsItsPasswordWhenTheCallsAreNamedAnew(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAFieldKeepsItsPasswordWhenItsTemplateMovesToASubchart(t *testing.T) {
+	w := newWorld(t, `  password: {{ randAlpha 20 }}`)
+	before := w.apply()
+	top := w.sources.Releases[0].Chart.Name
+	subchart := filepath.Join(top, "charts", "db")
+	require.NoError(t, os.MkdirAll(subchart, 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(subchart, "Chart.yaml"), []byte("{apiVersion: v2, name: db, version: 1.0.0}"), 0o600))
+	require.NoError(t, os.Rename(filepath.Join(top, "templates"), filepath.Join(subchart, "templates")))
+	assert.Equal(t, before, w.apply())
 }
 
 func TestOnlyTheUsersValuesGiveAPasswordAnotherLength(t *testing.T) {

@@ -165,6 +165,17 @@ func TestWhatASecretReachesIsMaskedHoweverItIsEncoded(t *testing.T) {
 	assert.ElementsMatch(t, []string{"data.hashed", "data.copied"}, masked)
 }
 
+func TestAllIsMaskedInFewRulesIfAChartFailsWithOtherSecrets(t *testing.T) {
+	w := newWorld(t, `  {{- if ne (lookup "v1" "Secret" "apps" "db").data.password "c2VjcmV0" }}{{ fail "wrong" }}{{ end }}
+  {{- range until 1000 }}
+  key{{ . }}: a
+  {{- end }}`)
+	w.objects["db"] = object.Object{"data": map[string]any{"password": "c2VjcmV0"}}
+	result, b := w.render(Apply)
+	assert.Len(t, b.Secrets.In(b.Items[0].Manifest), 1000)
+	assert.Less(t, len(result.Vault.Text("data", vaultKey)), 1000)
+}
+
 func TestAFieldThatASecretOnceReachedStaysMaskedForTheDiff(t *testing.T) {
 	w := newWorld(t, `  public: a`+"\n"+`  copied: {{ (lookup "v1" "Secret" "apps" "db").data.password | b64dec | upper }}`)
 	w.objects["db"], w.plain = object.Object{"kind": "Secret", "data": map[string]any{"password": "c2VjcmV0"}}, true
