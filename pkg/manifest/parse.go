@@ -60,7 +60,10 @@ func readAll[T any](ctx context.Context, files []source.File, convert func(*read
 			return err
 		})
 		warnings[i] = r.warnings
-		return err
+		if err != nil {
+			return r.withLikelyCause(err)
+		}
+		return nil
 	})
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
