@@ -2,8 +2,11 @@ package plan
 
 import (
 	"context"
+	"slices"
 
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/fieldpath"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/merge"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
 // adopts reports whether a change writes an object that is not the app's yet.
@@ -28,7 +31,17 @@ func (cs *ChangeSet) warnOfAdoptions(ctx context.Context) error {
 		if err != nil {
 			return &ObjectError{Change: c, Err: err}
 		}
-		cs.warnOfFields("Adoption removes these fields", c, merge.Removed(c.Live, body))
+		removed := merge.Removed(c.Live, body)
+		if cs.Charts.FromHelm.Release != "" {
+			// Removing these is what a takeover is for.
+			removed = slices.DeleteFunc(removed, isHelmsMark)
+		}
+		cs.warnOfFields("Adoption removes these fields", c, removed)
 	}
 	return nil
+}
+
+func isHelmsMark(path fieldpath.Path) bool {
+	key, _ := path[len(path)-1].AsKey()
+	return key == object.HelmRelease || key == object.HelmNamespace
 }
