@@ -30,7 +30,7 @@ func TestKappAdvisesAMovedBlockForANewAddress(t *testing.T) {
 	a.Apply()
 
 	a.Write("main.tf", a.resource("renamed", "app", `files = ["app.yml"]`))
-	assert.Regexp(t, "The apply would stop with this error: .*add a moved block", a.planText())
+	assert.Regexp(t, "Error: .*would delete PersistentVolumeClaim/.*add a moved block", a.Fail("plan"))
 
 	a.Write("main.tf", a.resource("renamed", "app", `files = ["app.yml"]`)+"moved {\nfrom = carvel_kapp.app\nto = carvel_kapp.renamed\n}\n")
 	assert.Contains(t, a.Apply(), "0 added, 0 changed, 0 destroyed")
