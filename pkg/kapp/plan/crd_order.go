@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -31,10 +33,20 @@ func (cs *ChangeSet) stageCRDs() {
 		}
 		count[stages[i]]++
 	}
-	if count[stageUsedCRDs] == 0 || count[stageOtherCRDs] == 0 {
+	if count[stageUsedCRDs] == 0 || count[stageOtherCRDs] == 0 || slices.ContainsFunc(cs.Upserts, admitsCRDs) {
 		return
 	}
 	for i, stage := range stages {
 		cs.Upserts[i].Stage = stage
 	}
+}
+
+// admitsCRDs reports whether a change is of a webhook that may be asked about CRDs, which then need its pods first.
+func admitsCRDs(c Change) bool {
+	return slices.ContainsFunc(c.Manifest.Maps("webhooks"), func(webhook object.Object) bool {
+		return slices.ContainsFunc(webhook.Maps("rules"), func(rule object.Object) bool {
+			groups, _ := rule["apiGroups"].([]any)
+			return slices.ContainsFunc(groups, func(group any) bool { return group == "*" || group == object.CRD.Group })
+		})
+	})
 }
