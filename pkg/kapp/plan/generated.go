@@ -13,3 +13,17 @@ func (a *app) generatedForOthers() func(object.Object) bool {
 	}
 	return func(live object.Object) bool { return !sources[live.Labels().Text(object.AssociationLabel)] }
 }
+
+// makerOf returns the workload for which a controller made a claim. Whoever takes the one needs the other.
+func (a *app) makerOf(claim object.Object) (_ object.ID, found bool) {
+	association := claim.Labels().Text(object.AssociationLabel)
+	if !HoldsData(claim.GroupKind()) || claim.Deployed() || association == "" {
+		return object.ID{}, false
+	}
+	for id, live := range a.snapshot.Labelled {
+		if live.Deployed() && live.Labels().Text(object.AssociationLabel) == association {
+			return id, true
+		}
+	}
+	return object.ID{}, false
+}

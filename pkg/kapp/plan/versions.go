@@ -43,10 +43,13 @@ func NextVersions(labelled Objects) func(object.ID) string {
 }
 
 // WantedAs returns the ID under which another app's manifests would have a removal's object. A versioned
-// manifest stands for the current version alone.
+// manifest stands for the current version alone, and a workload for the claims that were made for it.
 func (cs *ChangeSet) WantedAs(c Change) object.ID {
 	if id, isVersion := baseID(Live{Ref: c.Ref, Object: c.Live}); isVersion && cs.owned[c.Live.UID()] {
 		return id
+	}
+	if maker, found := cs.makerOf(c.Live); found {
+		return maker
 	}
 	return c.Ref.ID()
 }
