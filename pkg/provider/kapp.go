@@ -183,6 +183,8 @@ func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	defer cancel()
 	req := call.provider.request(ctx, call.config, call.prior)
 	req.Options, req.WantedBy = call.config.delete, call.provider.run.wants.besides(call.config.place(), call.heirs)
+	// Terraform gives the destroy of a tainted resource no private state.
+	req.Replacing = call.replacing || call.prior == nil
 	if err := call.forgetCharts(&req); err != nil {
 		return diag.Diagnostics{call.config.failure("delete", err, "")}
 	}

@@ -94,10 +94,11 @@ func ownedIn(l *ledger.Ledger, listed map[string]string) (ids []object.ID) {
 	return ids
 }
 
-// keepDataThroughReplacement has the destroy of a replaced resource leave its volumes and claims for the create.
+// keepDataThroughReplacement has the destroy of a replaced resource leave its data for the create.
 func (p *kappPlan) keepDataThroughReplacement(replaced *ledger.Ledger) {
+	p.replacing = !p.config.spec.ForceDestroy
 	for _, entry := range replaced.InCluster() {
-		if entry.Role == ledger.Owned && plan.HoldsData(entry.Ref.GroupKind()) && !p.config.spec.ForceDestroy {
+		if entry.Role == ledger.Owned && plan.HoldsData(entry.Ref.GroupKind()) && p.replacing {
 			p.heirs = append(p.heirs, heir{Object: entry.Ref.ID(), App: p.config.app.String()})
 		}
 	}

@@ -128,6 +128,8 @@ func (c kappCall) forgetCharts(req *kapp.Request) error {
 	switch {
 	case memory.FromHelm.Name != "":
 		return fmt.Errorf("the Helm release %s has not been taken over yet: apply first, or remove it with `helm uninstall` and `terraform state rm`", memory.FromHelm.Name)
+	case req.Replacing:
+		// The data that stays opens only with the passwords that it was made with.
 	case memory.Vault.Name != "":
 		req.Charts.Obsolete = []object.Ref{memory.Vault}
 	case len(memory.Releases) > 0, c.prior != nil && c.prior.Input == "" && c.config.app.HasRecord():

@@ -26,6 +26,8 @@ type exchange struct {
 	stored []byte
 	// heirs go from the plan of a destroy to its apply.
 	heirs []heir
+	// replacing goes from the plan of a replacement to its destroy.
+	replacing bool
 	// warnings are a plan's.
 	warnings []*tfprotov5.Diagnostic
 	// overrides are planned values that the SDK has no way to set: a new id, and new timeouts.
@@ -54,8 +56,9 @@ func (e *exchange) warn(summary, detail string) {
 // it stores only timeouts there, and the resource reads those from its arguments.
 type privateState struct {
 	Ledger []byte `json:"carvel_ledger,omitempty"`
-	// Heirs is only ever in a plan.
-	Heirs []heir `json:"carvel_heirs,omitempty"`
+	// Heirs and Replacing are only ever in a plan.
+	Heirs     []heir `json:"carvel_heirs,omitempty"`
+	Replacing bool   `json:"carvel_replacing,omitempty"`
 }
 
 func openExchange(ctx context.Context, private []byte) (context.Context, *exchange, error) {
@@ -65,14 +68,14 @@ func openExchange(ctx context.Context, private []byte) (context.Context, *exchan
 			return nil, nil, err
 		}
 	}
-	e := &exchange{stored: state.Ledger, heirs: state.Heirs, overrides: map[string]cty.Value{}}
+	e := &exchange{stored: state.Ledger, heirs: state.Heirs, replacing: state.Replacing, overrides: map[string]cty.Value{}}
 	return context.WithValue(ctx, exchangeKey{}, e), e, nil
 }
 
 func (e *exchange) private() ([]byte, error) { return json.Marshal(privateState{Ledger: e.stored}) }
 
 func (e *exchange) plannedPrivate() ([]byte, error) {
-	return json.Marshal(privateState{Ledger: e.stored, Heirs: e.heirs})
+	return json.Marshal(privateState{Ledger: e.stored, Heirs: e.heirs, Replacing: e.replacing})
 }
 
 func (s kappServer) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {

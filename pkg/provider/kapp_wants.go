@@ -98,7 +98,7 @@ func (w *wants) want(t taker, ids []object.ID) error {
 			if err := e.losesTo(t, id); err != nil {
 				return err
 			}
-			if t.takesFrom(e) || t.app != e.app && plan.HoldsData(id.GroupKind) {
+			if t.takesFrom(e) || t.app != e.app && plan.IsStateful(id.GroupKind) {
 				return takeFirst(t, e, "Terraform planned the destroy first, so it would delete "+id.String())
 			}
 		}
@@ -151,10 +151,10 @@ func (t taker) takesFrom(e ending) bool {
 
 // losesTo refuses to delete an app's data where only its resource's address has changed.
 func (e ending) losesTo(t taker, id object.ID) error {
-	if !t.isNew || t.appKey != e.appKey || e.consents || !plan.HoldsData(id.GroupKind) {
+	if !t.isNew || t.appKey != e.appKey || e.consents || !plan.IsStateful(id.GroupKind) {
 		return nil
 	}
-	return fmt.Errorf("one resource destroys the app %s and another creates it, which would delete %s and its data. "+
+	return fmt.Errorf("one resource destroys the app %s and another creates it, which would delete %s and could lose its data. "+
 		"If the resource has a new address, add a moved block", e.app, id)
 }
 

@@ -34,7 +34,7 @@ func (cs *ChangeSet) Guarded(c Change) bool {
 	case cs.ForceDestroy || c.Live.Terminating():
 		return false
 	default:
-		return kind == object.Namespace || kind == object.CRD || cs.Bundle != nil
+		return kind == object.Namespace || kind == object.CRD || cs.Bundle != nil || cs.Replacing
 	}
 }
 

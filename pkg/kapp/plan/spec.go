@@ -28,6 +28,8 @@ type Spec struct {
 	Fresh  Fresh
 
 	ShowValues, ForceDestroy bool
+	// Replacing says that a create follows this destroy, which therefore spares the claims that a prune would.
+	Replacing bool
 	// New says that Terraform is creating the resource, so an app of its name is not yet known to be its own.
 	New                                        bool
 	Adopt, CreateNamespace, AllowUnknownFields bool

@@ -13,6 +13,10 @@ func HoldsData(kind schema.GroupKind) bool {
 	return kind == object.PersistentVolumeClaim || kind == object.PersistentVolume
 }
 
+// IsStateful reports whether destroying an app with an object of the kind can lose data. A StatefulSet's claims
+// go with it, or stay and lose the passwords to what they hold.
+func IsStateful(kind schema.GroupKind) bool { return HoldsData(kind) || kind == object.StatefulSet }
+
 // needsConsent says why a volume or a claim is left in place, or returns "". A destroy deletes those that it lists.
 func (cs *ChangeSet) needsConsent(live object.Object) string {
 	if !HoldsData(live.GroupKind()) || cs.ForceDestroy || cs.Bundle == nil && (cs.listed(live) || cs.Options.DeleteGenerated && !live.Deployed()) {

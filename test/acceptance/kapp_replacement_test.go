@@ -1,0 +1,40 @@
+package acceptance
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/carvel-dev/terraform-provider-carvel/test/harness"
+)
+
+func TestAReplacedDatabaseKeepsItsClaimAndItsPassword(t *testing.T) {
+	a := newApp(t)
+	db := workload("StatefulSet", "db", claimTemplate+" persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},", "")
+	a.chart("", map[string]string{"login": chartLogin, "db": a.yaml(db)})
+	a.Apply()
+	claims, password := a.uids("pvc"), a.secretValue("login", "password")
+
+	configuration := a.Read("main.tf")
+	a.Write("main.tf", strings.Replace(configuration, `"carvel_kapp" "app"`, `"carvel_kapp" "elsewhere"`, 1))
+	assert.Regexp(t, "StatefulSet.*add a moved block", harness.Unwrap(a.Fail("plan")))
+	a.Write("main.tf", configuration)
+
+	assertReplacedBy := func(arguments ...string) {
+		a.eventually("the StatefulSet owns its claim", func() bool { return len(a.get("pvc/data-db-0").Owners()) > 0 })
+		before := a.get("statefulset/db").UID()
+		a.Apply(arguments...)
+		assert.NotEqual(t, before, a.get("statefulset/db").UID())
+		assert.Equal(t, claims, a.uids("pvc"))
+		assert.Equal(t, password, a.secretValue("login", "password"))
+	}
+	assertReplacedBy("-replace=carvel_kapp.app")
+	out, err := a.Run("taint", "carvel_kapp.app")
+	assert.NoError(t, err, out)
+	assertReplacedBy()
+
+	a.eventually("the StatefulSet owns its claim", func() bool { return len(a.get("pvc/data-db-0").Owners()) > 0 })
+	a.Destroy()
+	a.eventually("all is gone", func() bool { return len(a.leftovers()) == 0 })
+}
