@@ -12,8 +12,16 @@ import (
 func TestAReplacedDatabaseKeepsItsClaimAndItsPassword(t *testing.T) {
 	a := newApp(t)
 	db := workload("StatefulSet", "db", claimTemplate+" persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},", "")
-	a.chart("", map[string]string{"login": chartLogin, "db": a.yaml(db)})
+	const reused = `
+apiVersion: v1
+kind: Secret
+metadata: {name: reused}
+data:
+  password: {{ with lookup "v1" "Secret" .Release.Namespace "reused" }}{{ .data.password }}{{ else }}{{ randAlphaNum 24 | b64enc }}{{ end }}
+`
+	a.chart("", map[string]string{"login": chartLogin, "reused": reused, "db": a.yaml(db)})
 	a.Apply()
+	a.kubectl("patch", "secret/reused", "-p", `{"stringData": {"password": "rotated"}}`)
 	claims, password := a.uids("pvc"), a.secretValue("login", "password")
 
 	configuration := a.Read("main.tf")
@@ -28,6 +36,7 @@ func TestAReplacedDatabaseKeepsItsClaimAndItsPassword(t *testing.T) {
 		assert.NotEqual(t, before, a.get("statefulset/db").UID())
 		assert.Equal(t, claims, a.uids("pvc"))
 		assert.Equal(t, password, a.secretValue("login", "password"))
+		assert.Equal(t, "rotated", a.secretValue("reused", "password"))
 	}
 	assertReplacedBy("-replace=carvel_kapp.app")
 	out, err := a.Run("taint", "carvel_kapp.app")

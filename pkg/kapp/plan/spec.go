@@ -28,7 +28,7 @@ type Spec struct {
 	Fresh  Fresh
 
 	ShowValues, ForceDestroy bool
-	// Replacing says that a create follows this destroy, which therefore spares the claims that a prune would.
+	// Replacing says that a create follows this destroy, which therefore spares data and its passwords.
 	Replacing bool
 	// New says that Terraform is creating the resource, so an app of its name is not yet known to be its own.
 	New                                        bool

@@ -17,8 +17,18 @@ func HoldsData(kind schema.GroupKind) bool {
 // go with it, or stay and lose the passwords to what they hold.
 func IsStateful(kind schema.GroupKind) bool { return HoldsData(kind) || kind == object.StatefulSet }
 
-// needsConsent says why a volume or a claim is left in place, or returns "". A destroy deletes those that it lists.
+// opensData reports whether an object is a Secret of a replaced app whose data stays. A chart that reuses
+// a password through lookup has it nowhere else.
+func (cs *ChangeSet) opensData(live object.Object) bool {
+	return cs.Replacing && !cs.ForceDestroy && live.GroupKind() == object.Secret && live.Deployed() &&
+		slices.ContainsFunc(cs.snapshot.Labelled.Sorted(), func(other Live) bool { return IsStateful(other.GroupKind()) })
+}
+
+// needsConsent says why data, or its password, is left in place, or returns "". A destroy deletes the volumes and claims that it lists.
 func (cs *ChangeSet) needsConsent(live object.Object) string {
+	if cs.opensData(live) {
+		return "it may hold the password to data that stays"
+	}
 	if !HoldsData(live.GroupKind()) || cs.ForceDestroy || cs.Bundle == nil && (cs.listed(live) || cs.Options.DeleteGenerated && !live.Deployed()) {
 		return ""
 	}
