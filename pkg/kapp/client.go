@@ -146,7 +146,8 @@ func (c *Client) Deploy(ctx context.Context, req Request) (result Result, _ Repo
 		}
 		// It is worded now, as a rollback may outlast the timeout.
 		failure := r.failure(ctx, err)
-		if req.RollbackTime != nil && !spec.New && !errors.Is(ctx.Err(), context.Canceled) {
+		interrupted := errors.Is(ctx.Err(), context.Canceled)
+		if req.RollbackTime != nil && !spec.New && !interrupted && !journal.Empty() {
 			c.rollBack(r, cs, journal)
 		}
 		return failure

@@ -187,6 +187,11 @@ func TestKappFailsAtOnceWhenThatIsCertain(t *testing.T) {
 		assert.Contains(t, a.failApply(), "kubectl delete pod -n "+a.ns+" db-0")
 		a.kubectl("delete", "pod/db-0", "--wait=false")
 		a.converge()
+
+		a.configure("rollback_on_failure = true")
+		a.manifests(workload("StatefulSet", "db", "", "image: "+cluster.ImageInvalid+","))
+		assert.Contains(t, a.failApply(), "The change was rolled back, and the old release is ready")
+		assert.NotEqual(t, cluster.ImageInvalid, a.field("pod/db-0", ".spec.containers[0].image"))
 	})
 }
 

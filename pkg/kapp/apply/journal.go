@@ -43,6 +43,9 @@ func (j *Journal) note(c plan.Change, op plan.Op, stored object.Object, err erro
 	return true
 }
 
+// Empty reports whether the apply sent nothing that could have changed an object.
+func (j *Journal) Empty() bool { return len(j.writes) == 0 }
+
 // Writes returns, in order, the requests that were one of these operations.
 func (j *Journal) Writes(ops ...plan.Op) []plan.Write {
 	return slices.DeleteFunc(slices.Clone(j.writes), func(w plan.Write) bool { return !slices.Contains(ops, w.Op) })

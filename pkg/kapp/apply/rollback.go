@@ -35,6 +35,7 @@ func Rollback(ctx context.Context, env Env, failed *plan.ChangeSet, journal *Jou
 	}
 	env.WantedBy, removals.Options.OutlastFailedWait = nil, true
 	o := newRollout(newRun(env, removals), removals.Removals)
+	o.rollingBack = true
 	refusals := make([]*plan.ObjectError, len(undos))
 	for i, u := range undos {
 		st := &step{Change: u.Change, run: o.run}
@@ -90,6 +91,18 @@ func resolve(ctx context.Context, conn *cluster.Conn, failed *plan.ChangeSet, wr
 		w.Stored = live
 		return []plan.Write{w}, nil
 	})
+}
+
+// unstick deletes the pods that the failed template made and that never became ready, as their StatefulSet would
+// wait for them for ever. It reports whether it did. Otherwise the error says which to delete.
+func (r *run) unstick(ctx context.Context, st *step, unready []object.Object) bool {
+	stuck := ready.Stuck(st.Live, unready)
+	err := parallel.Each(ctx, stuck, func(ctx context.Context, pod object.Object) error {
+		r.report.Doing(st.Change, "deleting its pod "+pod.Name())
+		_, err := r.conn.Delete(ctx, object.Pods.Ref(pod.Namespace(), pod.Name()), cluster.DeleteOptions{UID: pod.UID()})
+		return err
+	})
+	return len(stuck) > 0 && err == nil
 }
 
 func (r *run) restore(ctx context.Context, st *step, u plan.Undo) error {

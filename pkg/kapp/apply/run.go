@@ -57,6 +57,8 @@ type run struct {
 	makeRoom func(context.Context, *step, plan.Answer) (freed bool, _ error)
 	// prunesWebhook says that a write may have to make room by pruning a webhook that is down.
 	prunesWebhook bool
+	// rollingBack says that this run undoes a deploy.
+	rollingBack bool
 	// reporting holds a func() bool by type, so that a CRD is read once.
 	reporting sync.Map
 	// slots bound how many objects are being prepared and written at a time.

@@ -105,6 +105,9 @@ const firstLook = time.Second
 // lookAtPods fails a workload whose pods are certain never to start, and makes room for those that lack it.
 func (r *run) lookAtPods(ctx context.Context, st *step) error {
 	explanation := r.explain(ctx, st, false)
+	if r.rollingBack && r.unstick(ctx, st, explanation.Pods) {
+		return nil
+	}
 	if reason := ready.Hopeless(st.Live, explanation.Pods); reason != "" {
 		return errors.New(reason)
 	}

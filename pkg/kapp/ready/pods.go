@@ -52,6 +52,18 @@ func blocksRollout(workload, pod object.Object) bool {
 		pod.Labels().Text("controller-revision-hash") != workload.Text("status", "updateRevision")
 }
 
+// Stuck returns those of a workload's unready pods that it would replace, but for their not being ready.
+func Stuck(workload object.Object, pods []object.Object) []object.Object {
+	if workload.Text("spec", "updateStrategy", "type") == "OnDelete" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(pods), func(pod object.Object) bool {
+		// A partition keeps some pods at the last revision that was complete.
+		held := pod.Labels().Text("controller-revision-hash") == workload.Text("status", "currentRevision")
+		return held || pod.Terminating() || !blocksRollout(workload, pod) || !pod.OwnedOnlyBy(map[string]bool{workload.UID(): true})
+	})
+}
+
 // PodReasons says why a workload's pod is not ready. A termination message that Kubernetes may have taken from
 // the container's log is left out unless logs may be shown.
 func PodReasons(workload, pod object.Object, withLogs bool) []string {

@@ -78,6 +78,26 @@ func TestOnlyWhatIsCertainIsHopeless(t *testing.T) {
 	}
 }
 
+func TestOnlyPodsOfAnAbandonedTemplateAreStuck(t *testing.T) {
+	for name, c := range map[string]struct {
+		spec, revision, owner string
+		stuck                 bool
+	}{
+		"an abandoned template":  {"replicas: 1", "failed", "db", true},
+		"the latest template":    {"replicas: 1", "restored", "db", false},
+		"one behind a partition": {"replicas: 1", "complete", "db", false},
+		"another's pod":          {"replicas: 1", "failed", "other", false},
+		"updates on delete":      {"updateStrategy: {type: OnDelete}", "failed", "db", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			live := workload(t, "StatefulSet", c.spec, "updateRevision: restored, currentRevision: complete")
+			live.Map("metadata")["uid"] = "db"
+			pod := parse(t, `{metadata: {labels: {controller-revision-hash: %s}, ownerReferences: [{uid: %s}]}}`, c.revision, c.owner)
+			assert.Equal(t, c.stuck, len(Stuck(live, []object.Object{pod})) > 0)
+		})
+	}
+}
+
 func TestATerminationMessageFromTheLogIsShownOnlyWithLogs(t *testing.T) {
 	pod := parse(t, `{spec: {containers: [{name: main, terminationMessagePolicy: FallbackToLogsOnError}]},
   status: {containerStatuses: [{name: main, lastState: {terminated: {exitCode: 3, message: last line}}}]}}`)
