@@ -13,7 +13,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -92,16 +91,6 @@ func ownedIn(l *ledger.Ledger, listed map[string]string) (ids []object.ID) {
 		}
 	}
 	return ids
-}
-
-// keepDataThroughReplacement has the destroy of a replaced resource leave its data for the create.
-func (p *kappPlan) keepDataThroughReplacement(replaced *ledger.Ledger) {
-	p.replacing = !p.config.spec.ForceDestroy
-	for _, entry := range replaced.InCluster() {
-		if entry.Role == ledger.Owned && plan.HoldsData(entry.Ref.GroupKind()) && p.replacing {
-			p.heirs = append(p.heirs, heir{Object: entry.Ref.ID(), App: p.config.app.String()})
-		}
-	}
 }
 
 func (e *exchange) warnOfHeirs(c *kappConfig) {

@@ -70,7 +70,9 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 			return err
 		}
 	} else if stored != nil {
-		p.keepDataThroughReplacement(stored)
+		if err := p.keepDataThroughReplacement(stored); err != nil {
+			return err
+		}
 	}
 	if app := p.config.app; app.Name != "" && app.Namespace != "" && (stored != nil || d.Id() == "") {
 		if err := p.provider.run.claim(p.config, stored); err != nil {

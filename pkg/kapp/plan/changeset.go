@@ -102,6 +102,8 @@ type ChangeSet struct {
 	outlasting map[object.ID][]string
 	// ordinary holds the objects of the upserts that are no hooks.
 	ordinary map[object.ID]bool
+	// stateful says that a destroyed app has volumes, claims or a StatefulSet.
+	stateful bool
 	// generated holds the labelled objects that the app's controllers made, in a destroy.
 	generated []object.Object
 	pods      podIndex

@@ -30,7 +30,8 @@ func Destroy(spec Spec, snapshot *Snapshot) (*ChangeSet, error) {
 		cs.Record = record.New(cmp.Or(a.prior.Record.Namespace, a.RecordNamespace()), a.App.Name, a.label, false)
 	}
 	forOthers := a.generatedForOthers()
-	for _, live := range snapshot.Labelled {
+	for id, live := range snapshot.Labelled {
+		cs.stateful = cs.stateful || IsStateful(id.GroupKind)
 		if live.Annotations().Has(object.OwnedForDeletion) && !live.Restored() && !forOthers(live.Object) {
 			a.owned[live.UID()] = true
 		}

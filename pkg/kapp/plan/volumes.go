@@ -20,8 +20,7 @@ func IsStateful(kind schema.GroupKind) bool { return HoldsData(kind) || kind == 
 // opensData reports whether an object is a Secret of a replaced app whose data stays. A chart that reuses
 // a password through lookup has it nowhere else.
 func (cs *ChangeSet) opensData(live object.Object) bool {
-	return cs.Replacing && !cs.ForceDestroy && live.GroupKind() == object.Secret && live.Deployed() &&
-		slices.ContainsFunc(cs.snapshot.Labelled.Sorted(), func(other Live) bool { return IsStateful(other.GroupKind()) })
+	return cs.Replacing && !cs.ForceDestroy && live.GroupKind() == object.Secret && live.Deployed() && cs.stateful
 }
 
 // needsConsent says why data, or its password, is left in place, or returns "". A destroy deletes the volumes and claims that it lists.
