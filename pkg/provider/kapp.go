@@ -119,6 +119,9 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 		call.keepConnection(ctx, d)
 		return append(diags, call.config.failure(operation, err, recovery(call.config.importID(), report, isNew)))
 	}
+	if isNew {
+		call.provider.run.noteCreated(call.config)
+	}
 	d.SetId(call.config.app.String())
 	deployed.Ledger.Charts = charts.Encode()
 	call.stored = deployed.Ledger.Encode()
@@ -135,11 +138,11 @@ func deployKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 	state := block{d.GetRawState()}.textMap("objects")
 	call, err := newKappCall(ctx, meta, d.GetRawState(), cty.NullVal(cty.DynamicPseudoType), false)
+	call.provider.run.refreshing.Store(true)
 	if _, moved := helmReleaseOf(call.prior); moved {
 		return nil
 	}
 	defer call.trimImportedBlock(d)
-	call.provider.run.refreshing.Store(true)
 	if err != nil {
 		return call.unread(d, err)
 	}
@@ -176,15 +179,18 @@ func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	if err != nil {
 		return diag.FromErr(err)
 	}
+	if !call.config.app.HasRecord() && call.provider.run.hasCreated(call.config) {
+		// The resource that replaces this one has adopted the app, which has no record to say so.
+		return nil
+	}
 	if err := call.config.deleteErr; err != nil {
 		return diag.Errorf("%s. A destroy takes them from state: correct them and apply first.", err)
 	}
 	ctx, cancel := call.limit(ctx, "delete", applyPatience)
 	defer cancel()
 	req := call.provider.request(ctx, call.config, call.prior)
-	req.Options, req.WantedBy = call.config.delete, call.provider.run.wants.besides(call.config.place(), call.heirs)
-	// Terraform gives the destroy of a tainted resource no private state.
-	req.Replacing = call.replacing || call.prior == nil
+	req.Options, req.WantedBy = call.config.delete, call.provider.run.wants.besides(call.config.place(), call.Heirs)
+	call.restrain(&req.Spec)
 	if err := call.forgetCharts(&req); err != nil {
 		return diag.Diagnostics{call.config.failure("delete", err, "")}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
 )
 
@@ -74,9 +75,13 @@ func (p *providerConfig) planDestroy(ctx context.Context, e *exchange, state cty
 		return err
 	}
 	_, _ = p.connect(config, false) // A plan needs no cluster.
+	if p.run.hasCreated(config) {
+		// Under create_before_destroy, Terraform plans the old resource's destroy again once the new one has the app.
+		return nil
+	}
 	listed := block{state}.textMap("objects")
 	p.run.wants.settle(ctx)
-	e.heirs, err = p.run.wants.end(ending{appKey: config.place(), objects: ownedIn(prior, listed), consents: config.spec.ForceDestroy})
+	e.Heirs, err = p.run.wants.end(ending{appKey: config.place(), objects: ownedIn(prior, listed), consents: config.spec.ForceDestroy})
 	e.warnOfHeirs(config)
 	return err
 }
@@ -93,9 +98,23 @@ func ownedIn(l *ledger.Ledger, listed map[string]string) (ids []object.ID) {
 	return ids
 }
 
+// bequest goes from a plan to the destroy that it leads to, and never into state.
+type bequest struct {
+	Heirs []heir `json:"carvel_heirs,omitempty"`
+	// Replacing is set by the plan of a create without force_destroy. Terraform passes that to a destroy only in a replacement.
+	Replacing bool `json:"carvel_replacing,omitempty"`
+}
+
+// restrain keeps a destroy from deleting what its plan has left for others.
+func (b bequest) restrain(spec *plan.Spec) {
+	spec.Replacing = b.Replacing
+	// A Namespace or a CRD would otherwise go with all that it holds.
+	spec.ForceDestroy = spec.ForceDestroy && !b.Replacing && len(b.Heirs) == 0
+}
+
 func (e *exchange) warnOfHeirs(c *kappConfig) {
 	var lines []string
-	for _, h := range e.heirs {
+	for _, h := range e.Heirs {
 		lines = append(lines, h.Object.Key(c.app.Namespace)+", for the app "+h.App)
 	}
 	if slices.Sort(lines); len(lines) > 0 {

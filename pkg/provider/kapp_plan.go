@@ -70,10 +70,11 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 			return err
 		}
 	} else if stored != nil {
-		if err := p.keepDataThroughReplacement(stored); err != nil {
+		if err := p.checkReplacement(stored); err != nil {
 			return err
 		}
 	}
+	p.Replacing = !p.exists && !p.config.spec.ForceDestroy
 	if app := p.config.app; app.Name != "" && app.Namespace != "" && (stored != nil || d.Id() == "") {
 		if err := p.provider.run.claim(p.config, stored); err != nil {
 			return err
@@ -187,7 +188,8 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 
 func (p *kappPlan) taker() taker {
 	unknownCluster := p.config.connection.unknown || !p.config.connection.own && p.provider.unknown
-	return taker{appKey: p.config.place(), adoptFrom: p.config.spec.AdoptFrom, isNew: !p.exists, anywhere: unknownCluster}
+	unknownGivers := firstUnknown(p.d.GetRawPlan(), "adopt_from") != ""
+	return taker{appKey: p.config.place(), adoptFrom: p.config.spec.AdoptFrom, isNew: !p.exists, anywhere: unknownCluster, fromAny: unknownGivers}
 }
 
 // announce tells the other apps of the run which objects this one wants.

@@ -12,23 +12,12 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/render"
 )
 
-// keepDataThroughReplacement has the destroy of a replaced resource leave its data for the create.
-func (p *kappPlan) keepDataThroughReplacement(replaced *ledger.Ledger) error {
-	if p.config.spec.ForceDestroy {
-		return nil
-	}
-	p.replacing = true
-	stateful := false
-	for _, entry := range replaced.InCluster() {
-		if entry.Role != ledger.Owned {
-			continue
-		}
-		stateful = stateful || plan.IsStateful(entry.Ref.GroupKind())
-		if plan.HoldsData(entry.Ref.GroupKind()) {
-			p.heirs = append(p.heirs, heir{Object: entry.Ref.ID(), App: p.config.app.String()})
-		}
-	}
-	if !stateful {
+// checkReplacement checks the succession of a replaced resource whose destroy will leave data.
+func (p *kappPlan) checkReplacement(replaced *ledger.Ledger) error {
+	stateful := slices.ContainsFunc(replaced.InCluster(), func(entry *ledger.Entry) bool {
+		return entry.Role == ledger.Owned && plan.IsStateful(entry.Ref.GroupKind())
+	})
+	if !stateful || p.config.spec.ForceDestroy {
 		return nil
 	}
 	memory, err := render.Remembered(replaced)

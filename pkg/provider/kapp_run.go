@@ -29,6 +29,8 @@ type kappRun struct {
 	mu sync.Mutex
 	// claims holds, for each app that has been planned, the salt of its resource's ledger.
 	claims map[appKey]string
+	// created holds the apps that this apply has created or adopted.
+	created map[appKey]bool
 	// plans hands what a plan has parsed to the apply that follows it.
 	plans map[appKey]*handover
 	// readings hands what a refresh has read to the plan that follows it.
@@ -39,7 +41,7 @@ type kappRun struct {
 
 func newKappRun() *kappRun {
 	return &kappRun{
-		wants: newWants(), claims: map[appKey]string{}, plans: map[appKey]*handover{},
+		wants: newWants(), claims: map[appKey]string{}, created: map[appKey]bool{}, plans: map[appKey]*handover{},
 		readings: map[appKey]*observe.Reading{}, lastDiffs: map[appKey]string{},
 	}
 }
@@ -63,18 +65,34 @@ func (r *kappRun) asksCluster(exists bool) bool {
 	return !r.applying.Load() && (!exists || r.refreshing.Load())
 }
 
+// recordKey goes by where the app's record is.
+func (c *kappConfig) recordKey() appKey {
+	return appKey{cluster: c.cluster, app: record.App{Namespace: cmp.Or(c.deploy.RecordNamespace, c.app.Namespace), Name: c.app.Name}}
+}
+
+func (r *kappRun) noteCreated(c *kappConfig) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.created[c.recordKey()] = true
+}
+
+func (r *kappRun) hasCreated(c *kappConfig) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.created[c.recordKey()]
+}
+
 // claim refuses a second resource for one app. Terraform gives no address, but plans a resource twice only
 // to replace it, and passes the same ledger both times. A cluster that is not known yet may be any.
 func (r *kappRun) claim(c *kappConfig, stored *ledger.Ledger) error {
-	app := record.App{Namespace: cmp.Or(c.deploy.RecordNamespace, c.app.Namespace), Name: c.app.Name}
-	key, claimant := appKey{cluster: c.cluster, app: app}, ""
+	key, claimant := c.recordKey(), ""
 	if stored != nil {
 		claimant = stored.Salt
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if earlier, claimed := r.claims[key]; claimed && !c.connection.unknown && (earlier != claimant || claimant == "") {
-		return fmt.Errorf("two carvel_kapp resources name the app %s on one cluster, and each would prune the other's objects; give one another name", app)
+		return fmt.Errorf("two carvel_kapp resources name the app %s on one cluster, and each would prune the other's objects; give one another name", key.app)
 	}
 	r.claims[key] = claimant
 	return nil

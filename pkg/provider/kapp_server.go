@@ -24,10 +24,7 @@ type kappServer struct {
 type exchange struct {
 	// stored is the encoded ledger in private state, or nil.
 	stored []byte
-	// heirs go from the plan of a destroy to its apply.
-	heirs []heir
-	// replacing goes from the plan of a replacement to its destroy.
-	replacing bool
+	bequest
 	// warnings are a plan's.
 	warnings []*tfprotov5.Diagnostic
 	// overrides are planned values that the SDK has no way to set: a new id, and new timeouts.
@@ -56,9 +53,7 @@ func (e *exchange) warn(summary, detail string) {
 // it stores only timeouts there, and the resource reads those from its arguments.
 type privateState struct {
 	Ledger []byte `json:"carvel_ledger,omitempty"`
-	// Heirs and Replacing are only ever in a plan.
-	Heirs     []heir `json:"carvel_heirs,omitempty"`
-	Replacing bool   `json:"carvel_replacing,omitempty"`
+	bequest
 }
 
 func openExchange(ctx context.Context, private []byte) (context.Context, *exchange, error) {
@@ -68,14 +63,14 @@ func openExchange(ctx context.Context, private []byte) (context.Context, *exchan
 			return nil, nil, err
 		}
 	}
-	e := &exchange{stored: state.Ledger, heirs: state.Heirs, replacing: state.Replacing, overrides: map[string]cty.Value{}}
+	e := &exchange{stored: state.Ledger, bequest: state.bequest, overrides: map[string]cty.Value{}}
 	return context.WithValue(ctx, exchangeKey{}, e), e, nil
 }
 
 func (e *exchange) private() ([]byte, error) { return json.Marshal(privateState{Ledger: e.stored}) }
 
 func (e *exchange) plannedPrivate() ([]byte, error) {
-	return json.Marshal(privateState{Ledger: e.stored, Heirs: e.heirs, Replacing: e.replacing})
+	return json.Marshal(privateState{Ledger: e.stored, bequest: e.bequest})
 }
 
 func (s kappServer) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {

@@ -38,8 +38,8 @@ type taker struct {
 	appKey
 	adoptFrom []record.App
 	isNew     bool
-	// anywhere says that its cluster is not known until apply.
-	anywhere bool
+	// anywhere says that its cluster is not known until apply, and fromAny that its adopt_from is not.
+	anywhere, fromAny bool
 }
 
 // ending is an app that is to be destroyed.
@@ -146,7 +146,11 @@ func (w *wants) end(e ending) (heirs []heir, _ error) {
 }
 
 func (t taker) takesFrom(e ending) bool {
-	return (t.anywhere || t.cluster == e.cluster) && slices.Contains(t.adoptFrom, e.app)
+	named := slices.ContainsFunc(t.adoptFrom, func(giver record.App) bool {
+		// A giver has no namespace while the taker's is not known.
+		return giver.Name == e.app.Name && (giver.Namespace == "" || giver.Namespace == e.app.Namespace)
+	})
+	return (t.anywhere || t.cluster == e.cluster) && (named || t.fromAny)
 }
 
 // losesTo refuses to delete an app's data where only its resource's address has changed.

@@ -37,6 +37,8 @@ func TestADestroyAndATakerInEitherOrder(t *testing.T) {
 		"unknown objects of a stranger":   {taker: stranger},
 		"a merge in another cluster":      {taker: taker{appKey: appKey{"there", store}, adoptFrom: merging.adoptFrom}, wanted: []object.ID{claim}},
 		"a merge in an unknown cluster":   {taker: taker{appKey: appKey{"", store}, adoptFrom: merging.adoptFrom, anywhere: true}, refusal: target, lateRefusal: target},
+		"a merge in an unknown namespace": {taker: taker{appKey: appKey{"here", record.App{Name: "store"}}, adoptFrom: []record.App{{Name: "db"}}}, refusal: target, lateRefusal: target},
+		"a merge of unknown apps":         {taker: taker{appKey: merging.appKey, fromAny: true}, refusal: target, lateRefusal: target},
 		"a new address":                   {taker: readdressed, wanted: []object.ID{claim}, refusal: moved, lateRefusal: moved},
 		"a new address, unknown objects":  {taker: readdressed, refusal: moved, lateRefusal: moved},
 		"a new address, without the data": {taker: readdressed, wanted: []object.ID{service}},

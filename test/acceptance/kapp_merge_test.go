@@ -1,6 +1,8 @@
 package acceptance
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,7 +23,8 @@ func (a *app) merge(taker string) {
 
 func TestKappKeepsDataWhenItsResourceGoes(t *testing.T) {
 	a := newApp(t)
-	a.Write("db.yml", a.yaml(mounting(deployment("db", "", ""), "data"), claim("data", "1Gi")))
+	doomed := strings.Replace(claimTemplate, "{name: data}", `{name: data, annotations: {kapp.k14s.io/owned-for-deletion: ""}}`, 1)
+	a.Write("db.yml", a.yaml(mounting(deployment("db", "", ""), "data"), claim("data", "1Gi"), workload("StatefulSet", "log", doomed, "")))
 	const files = `files = ["db.yml"]` + "\n"
 	a.Write("main.tf", a.resource("db", "db", files))
 	a.Apply()
@@ -31,8 +34,9 @@ func TestKappKeepsDataWhenItsResourceGoes(t *testing.T) {
 	assert.Contains(t, a.Fail("apply", "-auto-approve"), "add a moved block")
 
 	a.Write("main.tf", a.resource("db", "db", files))
+	a.Write("db.yml", a.Read("db.yml")+"---\n"+workload("StatefulSet", "queue", doomed, ""))
 	assert.Contains(t, a.Apply("-replace=carvel_kapp.db"), "PersistentVolumeClaim/data, because the app")
-	assert.Equal(t, claims, a.uids("pvc"))
+	assert.Contains(t, a.uids("pvc"), claims)
 
 	// The delay has the destroy applied before the taker is heard of.
 	all := a.uids("pvc,deployments,replicasets")
@@ -44,5 +48,16 @@ func TestKappKeepsDataWhenItsResourceGoes(t *testing.T) {
 	assert.Equal(t, all, a.uids("pvc,deployments,replicasets"))
 	a.RequireEmptyPlan()
 	a.Destroy()
-	a.eventually("all is gone", func() bool { return len(a.leftovers()) == 0 })
+	a.eventually("only the claims that were made for the first app are left", func() bool {
+		return slices.Equal(a.leftovers(), []string{"persistentvolumeclaim/data-log-0", "persistentvolumeclaim/data-queue-0"})
+	})
+}
+
+func TestKappLeavesALabelledAppToTheResourceThatAdoptedIt(t *testing.T) {
+	a := newApp(t, claim("data", "1Gi"))
+	a.Write("main.tf", a.resource("app", "label:part="+a.ns, "files = [\"app.yml\"]\nadopt = true\nlifecycle { create_before_destroy = true }"))
+	a.Apply()
+	claims := a.uids("pvc")
+	a.Apply("-replace=carvel_kapp.app")
+	assert.Equal(t, claims, a.uids("pvc"))
 }

@@ -5,6 +5,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -171,7 +172,26 @@ func (c *Cluster) Destroy(ctx context.Context, spec plan.Spec) (_ *plan.Snapshot
 	if err := o.readDeleteHooks(ctx); err != nil {
 		return nil, nil, err
 	}
+	if err := o.readClaimPolicies(ctx); err != nil {
+		return nil, nil, err
+	}
 	return &o.snapshot, swept, parallel.Do(ctx, o.findOwners, o.readPatched, o.readLeavingCRDs)
+}
+
+// readClaimPolicies reads whole the StatefulSets whose claims are to outlive the destroy.
+func (o *observation) readClaimPolicies(ctx context.Context) error {
+	for id, live := range maps.Clone(o.snapshot.Labelled) {
+		if !o.Replacing || id.GroupKind != object.StatefulSet {
+			continue
+		}
+		whole, err := o.Conn.Get(ctx, live.Ref, cluster.Whole)
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", o.Key(id), err)
+		}
+		delete(o.snapshot.Labelled, id)
+		o.file(plan.Live{Ref: live.Ref, Object: whole})
+	}
+	return nil
 }
 
 // readDeleteHooks reads whole the Secrets in which releases have stored them.

@@ -25,10 +25,14 @@ func (cs *ChangeSet) opensData(live object.Object) bool {
 
 // needsConsent says why data, or its password, is left in place, or returns "". A destroy deletes the volumes and claims that it lists.
 func (cs *ChangeSet) needsConsent(live object.Object) string {
-	if cs.opensData(live) {
+	switch {
+	case cs.opensData(live):
 		return "it may hold the password to data that stays"
-	}
-	if !HoldsData(live.GroupKind()) || cs.ForceDestroy || cs.Bundle == nil && (cs.listed(live) || cs.Options.DeleteGenerated && !live.Deployed()) {
+	case !HoldsData(live.GroupKind()) || cs.ForceDestroy:
+		return ""
+	case cs.Replacing:
+		return "the app is being replaced, and it holds data"
+	case cs.Bundle == nil && (cs.listed(live) || cs.Options.DeleteGenerated && !live.Deployed()):
 		return ""
 	}
 	return "it holds data. Delete it with kubectl once that is no longer needed"
