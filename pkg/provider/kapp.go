@@ -162,6 +162,8 @@ func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagno
 	case err != nil:
 		return append(diags, call.unread(d, err)...)
 	case status.Gone:
+		// Terraform would pass the ledger to the plan of the create, which would take that for a replacement.
+		call.stored = nil
 		d.SetId("")
 		return diags
 	case status.Ledger != nil:

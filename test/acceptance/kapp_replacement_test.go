@@ -47,3 +47,11 @@ data:
 	a.Destroy()
 	a.eventually("all is gone", func() bool { return len(a.leftovers()) == 0 })
 }
+
+func TestAnAppThatIsGoneIsCreatedAndNotReplaced(t *testing.T) {
+	a := newApp(t, claim("data", "1Gi"))
+	a.Apply()
+	a.kubectl("delete", "pvc/data", "configmap/app")
+	a.Write("main.tf", a.resource("app", "renamed", `files = ["app.yml"]`))
+	assert.Contains(t, a.Apply(), "1 added, 0 changed, 0 destroyed")
+}
