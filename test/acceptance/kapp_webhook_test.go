@@ -70,8 +70,8 @@ func TestKappRetriesAWebhookThatIsStarting(t *testing.T) {
 	denials.Store(1)
 	a.manifests(crd("Widget", "Namespaced"), custom("Widget", "w", "size: 2"))
 	assert.Contains(t, a.failApply(), "widgets this size are not allowed")
-	// It is asked once by each of the two plans, and once by the apply.
-	assert.Equal(t, int32(1+3), denials.Load(), "a denial is not retried, whatever its code")
+	// It is asked once by the plan, and once by the apply.
+	assert.Equal(t, int32(1+2), denials.Load(), "a denial is not retried, whatever its code")
 }
 
 func TestKappSeesNoDriftInWhatAWebhookAdds(t *testing.T) {
