@@ -169,7 +169,7 @@ func readKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagno
 	case status.Ledger != nil:
 		call.stored = status.Ledger.Encode()
 	}
-	call.provider.run.refreshed(call.config, status.Reading)
+	call.provider.run.noteRefresh(call.config, refreshed{ledger: call.stored, reading: status.Reading})
 	if !maps.Equal(state, status.Objects) {
 		diags = append(diags, diag.FromErr(d.Set("objects", status.Objects))...)
 	}
@@ -184,6 +184,11 @@ func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 	if !call.config.app.HasRecord() && call.provider.run.hasCreated(call.config) {
 		// The resource that replaces this one has adopted the app, which has no record to say so.
 		return nil
+	}
+	if call.prior == nil {
+		if call.prior, err = call.taintedLedger(call.config.app, block{d.GetRawState()}.textMap("objects")); err != nil {
+			return diag.Diagnostics{call.config.failure("delete", err, "")}
+		}
 	}
 	if err := call.config.deleteErr; err != nil {
 		return diag.Errorf("%s. A destroy takes them from state: correct them and apply first.", err)

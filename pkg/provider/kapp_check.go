@@ -25,7 +25,7 @@ func (p *kappPlan) consultCluster(ctx context.Context, in inputs, b *bundle.Bund
 	if replacing || req.Diff == nil && !p.provider.run.asksCluster(p.exists) {
 		return nil
 	}
-	req.New, req.Refreshed = !p.exists, p.reading
+	req.New, req.Refreshed = !p.exists, p.refreshed.reading
 	if in.planned != nil {
 		in.planned.addSecretsTo(&req)
 	}

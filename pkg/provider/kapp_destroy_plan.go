@@ -103,6 +103,9 @@ type bequest struct {
 	Heirs []heir `json:"carvel_heirs,omitempty"`
 	// Replacing is set by the plan of a create without force_destroy. Terraform passes that to a destroy only in a replacement.
 	Replacing bool `json:"carvel_replacing,omitempty"`
+	// Tainted holds a ledger under the name of the app that a create names, which may not be the one to destroy.
+	// Terraform gives the ledger of a tainted resource only to its refresh.
+	Tainted map[string][]byte `json:"carvel_tainted,omitempty"`
 }
 
 // restrain keeps a destroy from deleting what its plan has left for others.

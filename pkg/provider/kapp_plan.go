@@ -16,7 +16,6 @@ import (
 
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/bundle"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
-	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/observe"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
@@ -35,8 +34,8 @@ type kappPlan struct {
 	// exists is false for a create, and for the second half of a replacement.
 	exists bool
 	prior  *ledger.Ledger
-	// reading is nil unless the app has just been refreshed.
-	reading *observe.Reading
+	// refreshed is zero unless the app has just been refreshed.
+	refreshed refreshed
 	// settled tells the other apps of the run that this one has said which objects it wants.
 	settled   func()
 	announced bool
@@ -54,7 +53,7 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 		return err
 	}
 	_, _ = p.provider.connect(p.config, false) // A plan needs no cluster.
-	p.reading = p.provider.run.takeReading(p.config)
+	p.refreshed = p.provider.run.takeRefresh(p.config)
 	p.settled = p.provider.run.wants.expect()
 	defer p.settled()
 	stored, err := p.ledger()
@@ -69,12 +68,9 @@ func planKapp(ctx context.Context, d *schema.ResourceDiff, meta any) (err error)
 		if err := p.rename(); err != nil {
 			return err
 		}
-	} else if stored != nil {
-		if err := p.checkReplacement(stored); err != nil {
-			return err
-		}
+	} else if err := p.planSuccession(stored); err != nil {
+		return err
 	}
-	p.Replacing = !p.exists && !p.config.spec.ForceDestroy
 	if app := p.config.app; app.Name != "" && app.Namespace != "" && (stored != nil || d.Id() == "") {
 		if err := p.provider.run.claim(p.config, stored); err != nil {
 			return err

@@ -12,6 +12,32 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/render"
 )
 
+// planSuccession prepares the destroy that comes before a create if that is a replacement, which Terraform does not say.
+func (p *kappPlan) planSuccession(replaced *ledger.Ledger) (err error) {
+	p.Replacing = !p.config.spec.ForceDestroy
+	if replaced == nil && p.refreshed.ledger != nil {
+		p.Tainted = map[string][]byte{p.config.app.String(): p.refreshed.ledger}
+		replaced, err = ledger.Decode(p.refreshed.ledger)
+	}
+	if replaced == nil {
+		return err
+	}
+	return p.checkReplacement(replaced)
+}
+
+// taintedLedger is for a destroy that Terraform gave no ledger. Without one it cannot tell whether the app in the
+// cluster is this resource's, so only a v0.11 state, which no refresh has given `objects`, goes on without.
+func (b bequest) taintedLedger(app record.App, objects map[string]string) (*ledger.Ledger, error) {
+	switch stored := b.Tainted[app.String()]; {
+	case stored != nil:
+		return ledger.Decode(stored)
+	case len(objects) == 0, len(objects) == 1 && objects[plan.AppKey] == markUnknownCluster:
+		return nil, nil
+	}
+	return nil, errors.New("nothing was deleted, because what a tainted resource owns is known only from a refresh of the same app " +
+		"on the same cluster; run terraform untaint, and apply with -replace")
+}
+
 // checkReplacement checks the succession of a replaced resource whose destroy will leave data.
 func (p *kappPlan) checkReplacement(replaced *ledger.Ledger) error {
 	stateful := slices.ContainsFunc(replaced.InCluster(), func(entry *ledger.Entry) bool {

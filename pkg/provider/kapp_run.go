@@ -33,8 +33,8 @@ type kappRun struct {
 	created map[appKey]bool
 	// plans hands what a plan has parsed to the apply that follows it.
 	plans map[appKey]*handover
-	// readings hands what a refresh has read to the plan that follows it.
-	readings map[appKey]*observe.Reading
+	// refreshes hands what a refresh has found to the plan that follows it.
+	refreshes map[appKey]refreshed
 	// lastDiffs holds what diff_output_file last got for each app.
 	lastDiffs map[appKey]string
 }
@@ -42,21 +42,27 @@ type kappRun struct {
 func newKappRun() *kappRun {
 	return &kappRun{
 		wants: newWants(), claims: map[appKey]string{}, created: map[appKey]bool{}, plans: map[appKey]*handover{},
-		readings: map[appKey]*observe.Reading{}, lastDiffs: map[appKey]string{},
+		refreshes: map[appKey]refreshed{}, lastDiffs: map[appKey]string{},
 	}
 }
 
-func (r *kappRun) refreshed(c *kappConfig, reading *observe.Reading) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.readings[c.place()] = reading
+// refreshed is an app's encoded ledger after a refresh, and what that read from the cluster.
+type refreshed struct {
+	ledger  []byte
+	reading *observe.Reading
 }
 
-func (r *kappRun) takeReading(c *kappConfig) *observe.Reading {
+func (r *kappRun) noteRefresh(c *kappConfig, found refreshed) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	defer delete(r.readings, c.place())
-	return r.readings[c.place()]
+	r.refreshes[c.place()] = found
+}
+
+func (r *kappRun) takeRefresh(c *kappConfig) refreshed {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	defer delete(r.refreshes, c.place())
+	return r.refreshes[c.place()]
 }
 
 // asksCluster reports whether a plan is to be checked with the cluster. The plan that Terraform repeats just before

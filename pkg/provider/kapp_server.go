@@ -151,10 +151,19 @@ func (s kappServer) ApplyResourceChange(ctx context.Context, req *tfprotov5.Appl
 	// A failure leaves state exactly as it was. The SDK would save planned values, and the change would
 	// not be planned again; a failed create that was saved would be tainted, and then destroyed.
 	if slices.ContainsFunc(resp.Diagnostics, func(d *tfprotov5.Diagnostic) bool { return d.Severity == tfprotov5.DiagnosticSeverityError }) {
-		if resp.NewState, err = overridden(req.PriorState, e.overrides); err != nil {
+		if resp.NewState, err = afterFailure(req, e.overrides); err != nil {
 			return nil, err
 		}
 	}
 	resp.Private, err = e.private()
 	return resp, err
+}
+
+// afterFailure is null for a destroy. Terraform then keeps its own copy of the resource, whose private state
+// the plan of a tainted one may lack.
+func afterFailure(req *tfprotov5.ApplyResourceChangeRequest, overrides map[string]cty.Value) (*tfprotov5.DynamicValue, error) {
+	if destroying, err := req.PlannedState.IsNull(); destroying || err != nil {
+		return req.PlannedState, err
+	}
+	return overridden(req.PriorState, overrides)
 }

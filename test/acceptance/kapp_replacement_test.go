@@ -5,9 +5,16 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/carvel-dev/terraform-provider-carvel/test/harness"
 )
+
+func (a *app) taint() {
+	a.t.Helper()
+	out, err := a.Run("taint", "carvel_kapp.app")
+	require.NoError(a.t, err, out)
+}
 
 func TestAReplacedDatabaseKeepsItsClaimAndItsPassword(t *testing.T) {
 	a := newApp(t)
@@ -39,8 +46,7 @@ data:
 		assert.Equal(t, "rotated", a.secretValue("reused", "password"))
 	}
 	assertReplacedBy("-replace=carvel_kapp.app")
-	out, err := a.Run("taint", "carvel_kapp.app")
-	assert.NoError(t, err, out)
+	a.taint()
 	assertReplacedBy()
 
 	a.eventually("the StatefulSet owns its claim", func() bool { return len(a.get("pvc/data-db-0").Owners()) > 0 })
@@ -54,4 +60,40 @@ func TestAnAppThatIsGoneIsCreatedAndNotReplaced(t *testing.T) {
 	a.kubectl("delete", "pvc/data", "configmap/app")
 	a.Write("main.tf", a.resource("app", "renamed", `files = ["app.yml"]`))
 	assert.Contains(t, a.Apply(), "1 added, 0 changed, 0 destroyed")
+}
+
+func TestATaintedAppDeletesNoAppOfAnotherState(t *testing.T) {
+	t.Parallel()
+	for _, cli := range []harness.CLI{harness.Terraform, harness.OpenTofu} {
+		t.Run(string(cli), func(t *testing.T) {
+			t.Parallel()
+			a := newAppOn(t, harness.SharedCluster(t), cli, configMap("settings", "a: one"))
+			a.Apply()
+			other := a.sibling("app", configMap("settings", "a: two"))
+			other.configure("adopt = true")
+			other.Apply()
+			before := a.uids("configmaps")
+
+			a.taint()
+			assert.Contains(t, a.Fail("apply", "-auto-approve", "-refresh=false"), "run terraform untaint")
+			assert.Contains(t, a.failApply(), "another carvel_kapp resource has taken over", "the refusal has kept the ledger")
+			assert.Equal(t, before, a.uids("configmaps"))
+			assert.Equal(t, "two", a.field("configmap/settings", ".data.a"))
+		})
+	}
+}
+
+func TestATaintedAppDeletesNothingInAnotherCluster(t *testing.T) {
+	a := newApp(t, configMap("settings", "cluster: first"))
+	a.Apply()
+	second := harness.SecondCluster(t)
+	second.Kubectl(t, "create", "namespace", a.ns)
+	second.Kapp(t, configMap("settings", "cluster: second"), "deploy", "-a", "app", "-n", a.ns, "-f", "-")
+	a.Setenv("KUBECONFIG", second.Kubeconfig)
+	a.taint()
+	assert.Contains(t, a.failApply(), "Point it back")
+
+	a.Write("main.tf", a.resource("app", "renamed", `files = ["app.yml"]`))
+	assert.Contains(t, a.failApply(), "run terraform untaint")
+	assert.Equal(t, "second", second.Kubectl(t, "get", "-n", a.ns, "configmap/settings", "-o", "jsonpath={.data.cluster}"))
 }
