@@ -47,7 +47,8 @@ func (r *runner) runLifecycle(ctx context.Context, t trial, roundTrip time.Durat
 		}
 		clean = measured.Outcome == outcomeOK && present == 0
 	}
-	if !clean {
+	// A published chart may leave its hooks' objects, which the census does not count and the next tool would meet.
+	if !clean || t.workload.suite == suiteOtherCharts {
 		return samples, r.stage.discard()
 	}
 	if slices.ContainsFunc(t.apps[0].objects, func(o object) bool { return o.GetKind() == "Namespace" }) {
