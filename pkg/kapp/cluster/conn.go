@@ -27,8 +27,9 @@ import (
 )
 
 // Bounds on what one run asks of a server at a time. Waits beyond maxWatches poll instead.
+// By default a server queues 300 requests of one user before it turns any away.
 const (
-	MaxInFlight = 64
+	MaxInFlight = 128
 	maxWatches  = 128
 )
 
