@@ -17,56 +17,71 @@ type verdict struct {
 	err    error
 }
 
-// consultCluster adds what only the cluster can tell. Only what is certain fails the plan: the cluster may not
+// consultation adds to a plan what only the cluster can tell. Only what is certain fails the plan: the cluster may not
 // exist yet, and may differ by the time of the apply.
-func (p *kappPlan) consultCluster(ctx context.Context, in inputs, b *bundle.Bundle) error {
-	replacing := !p.exists && p.stored != nil
-	req := p.provider.request(ctx, p.config, p.prior)
-	if replacing || req.Diff == nil && !p.provider.run.asksCluster(p.exists) {
-		return nil
+type consultation struct {
+	// kappPlan is a copy with warnings of its own, as the plan goes on meanwhile.
+	kappPlan
+	in     inputs
+	bundle *bundle.Bundle
+	// said is nil if the cluster was not asked.
+	said *verdict
+	err  error
+}
+
+func (p *kappPlan) consultation(in inputs, b *bundle.Bundle) *consultation {
+	c := &consultation{kappPlan: *p, in: in, bundle: b}
+	c.exchange = &exchange{stored: p.stored}
+	return c
+}
+
+func (c *consultation) ask(ctx context.Context) {
+	replacing := !c.exists && c.stored != nil
+	req := c.provider.request(ctx, c.config, c.prior)
+	if replacing || req.Diff == nil && !c.provider.run.asksCluster(c.exists) {
+		return
 	}
-	req.New, req.Refreshed = !p.exists, p.refreshed.reading
-	if in.planned != nil {
-		in.planned.addSecretsTo(&req)
+	req.New, req.Refreshed = !c.exists, c.refreshed.reading
+	if c.in.planned != nil {
+		c.in.planned.addSecretsTo(&req)
 	}
 	// Most forecasts are right, so the check of one does not wait to hear that.
-	var said verdict
-	live := b
-	err := parallel.Do(ctx,
+	live := c.bundle
+	c.err = parallel.Do(ctx,
 		func(ctx context.Context) (err error) {
-			said, err = p.check(ctx, req, b)
+			c.said, err = c.check(ctx, req, c.bundle)
 			return err
 		},
 		func(ctx context.Context) error {
-			live = p.checkForecast(ctx, in, b)
+			live = c.checkForecast(ctx, c.in, c.bundle)
 			return nil
 		})
-	if err == nil && live != b {
-		said, err = p.check(ctx, req, live)
+	if c.err == nil && live != c.bundle {
+		c.said, c.err = c.check(ctx, req, live)
 	}
-	if err != nil {
-		return err
-	}
-	return p.tell(ctx, said)
 }
 
-func (p *kappPlan) check(ctx context.Context, req kapp.Request, b *bundle.Bundle) (verdict, error) {
+func (p *kappPlan) check(ctx context.Context, req kapp.Request, b *bundle.Bundle) (*verdict, error) {
 	req.Bundle = b
 	if err := takeOverFromHelm(ctx, &req); err != nil {
-		return verdict{}, err
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.config.timeout("read"))
 	defer cancel()
 	client, err := p.provider.kappClient(p.config.connection)
 	if err != nil {
-		return verdict{req: req, err: err}, nil //nolint:nilerr // A plan needs no cluster.
+		return &verdict{req: req, err: err}, nil //nolint:nilerr // A plan needs no cluster.
 	}
 	report, err := client.Check(ctx, req)
-	return verdict{req: req, report: report, err: err}, nil
+	return &verdict{req: req, report: report, err: err}, nil
 }
 
-func (p *kappPlan) tell(ctx context.Context, said verdict) error {
-	req, report, err := said.req, said.report, said.err
+func (p *kappPlan) tell(ctx context.Context, c *consultation) error {
+	p.warnings = append(p.warnings, c.warnings...)
+	if c.err != nil || c.said == nil {
+		return c.err
+	}
+	req, report, err := c.said.req, c.said.report, c.said.err
 	failure, _ := errors.AsType[*kapp.Error](err)
 	if err != nil && report.Diff == "" && req.New && req.Diff != nil {
 		report.Diff = kapp.CreationDiff(req)

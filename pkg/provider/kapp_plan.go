@@ -19,6 +19,7 @@ import (
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/preview"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/object"
+	"github.com/carvel-dev/terraform-provider-carvel/pkg/parallel"
 )
 
 // previewedFrom are the arguments that `objects` depends on, beside those that name files.
@@ -152,25 +153,39 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 	if p.exists && hasNonce(b) && !p.argumentsKnown() {
 		return errors.Join(p.unknown("it is not known whether objects with kapp's nonce annotation will be rewritten"), p.bind(in, false))
 	}
-	objects, err := p.preview(ctx, b, state, updating)
-	switch {
-	case err != nil:
+	return p.planChanges(ctx, in, b, state, updating)
+}
+
+// planChanges sets `objects`, and checks what changes.
+func (p *kappPlan) planChanges(ctx context.Context, in inputs, b *bundle.Bundle, state map[string]string, updating bool) error {
+	var objects map[string]string
+	var changes bool
+	var invalid error
+	cluster := p.consultation(in, b)
+	err := parallel.Do(ctx,
+		func(ctx context.Context) (err error) {
+			if objects, changes, err = p.setObjects(ctx, in, b, state, updating); err == nil && changes {
+				invalid = p.validate(ctx, b)
+			}
+			return cmp.Or(err, invalid)
+		},
+		func(ctx context.Context) error {
+			// Where a change is certain, the round trips need not wait for the preview.
+			if updating {
+				cluster.ask(ctx)
+			}
+			return nil
+		})
+	if invalid != nil {
+		return in.hide(invalid)
+	}
+	if err != nil || !changes {
 		return err
-	case objects == nil && p.exists && p.prior == nil:
-		err = p.unknown("this state has not been refreshed since v0.11")
-	case objects == nil:
-		err = p.unknown("the manifests are write-only")
-	case !updating && maps.Equal(state, objects) && in.isForecast():
-		err = p.unknown("a chart asks the cluster something new")
-	case !updating && maps.Equal(state, objects):
-		return nil
-	default:
-		err = p.d.SetNew("objects", objects)
+	}
+	if !updating {
+		cluster.ask(ctx)
 	}
 
-	if err := p.validate(ctx, b); err != nil {
-		return in.hide(err)
-	}
 	if warnings := slices.Concat(b.Warnings, b.Options.Warnings, p.config.delete.Warnings); len(warnings) > 0 {
 		p.warn("Check the input of app "+p.config.app.String(), strings.Join(warnings, "\n"))
 	}
@@ -179,7 +194,26 @@ func (p *kappPlan) plan(ctx context.Context, in inputs) error {
 	}
 	p.warnOfVolumes(state, objects)
 	p.warnOfChartCRDs(objects)
-	return errors.Join(err, p.consultCluster(ctx, in, b), p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
+	return errors.Join(p.tell(ctx, cluster), p.bind(in, p.argumentsKnown() || objects != nil && !maps.Equal(state, objects)))
+}
+
+// setObjects returns nil for `objects` that are unknown, and reports whether an apply follows.
+func (p *kappPlan) setObjects(ctx context.Context, in inputs, b *bundle.Bundle, state map[string]string, updating bool) (map[string]string, bool, error) {
+	objects, err := p.preview(ctx, b, state, updating)
+	switch {
+	case err != nil:
+	case objects == nil && p.exists && p.prior == nil:
+		err = p.unknown("this state has not been refreshed since v0.11")
+	case objects == nil:
+		err = p.unknown("the manifests are write-only")
+	case !updating && maps.Equal(state, objects) && in.isForecast():
+		err = p.unknown("a chart asks the cluster something new")
+	case !updating && maps.Equal(state, objects):
+		return objects, false, nil
+	default:
+		err = p.d.SetNew("objects", objects)
+	}
+	return objects, true, err
 }
 
 func (p *kappPlan) taker() taker {
