@@ -186,7 +186,7 @@ func deleteKapp(ctx context.Context, d *schema.ResourceData, meta any) diag.Diag
 		return nil
 	}
 	if call.prior == nil {
-		if call.prior, err = call.taintedLedger(call.config.app, block{d.GetRawState()}.textMap("objects")); err != nil {
+		if call.prior, err = call.taintedLedger(call.config.app, d.GetRawState()); err != nil {
 			return diag.Diagnostics{call.config.failure("delete", err, "")}
 		}
 	}

@@ -70,6 +70,7 @@ func (c kappCall) unread(d *schema.ResourceData, err error) diag.Diagnostics {
 		failure.Detail += "\n\nState is kept as it was."
 		return diag.Diagnostics{failure}
 	}
+	c.provider.run.noteRefresh(c.config, refreshed{ledger: c.stored})
 	objects := block{d.GetRawState()}.textMap("objects")
 	objects[plan.AppKey] = mark
 	return append(diag.FromErr(d.Set("objects", objects)), diag.Diagnostic{

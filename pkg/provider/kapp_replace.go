@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hashicorp/go-cty/cty"
+
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/ledger"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/plan"
 	"github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/record"
@@ -27,15 +29,16 @@ func (p *kappPlan) planSuccession(replaced *ledger.Ledger) (err error) {
 
 // taintedLedger is for a destroy that Terraform gave no ledger. Without one it cannot tell whether the app in the
 // cluster is this resource's, so only a v0.11 state, which no refresh has given `objects`, goes on without.
-func (b bequest) taintedLedger(app record.App, objects map[string]string) (*ledger.Ledger, error) {
+func (b bequest) taintedLedger(app record.App, state cty.Value) (*ledger.Ledger, error) {
+	objects := block{state}.textMap("objects")
 	switch stored := b.Tainted[app.String()]; {
 	case stored != nil:
 		return ledger.Decode(stored)
-	case len(objects) == 0, len(objects) == 1 && objects[plan.AppKey] == markUnknownCluster:
+	case state.GetAttr("objects").IsNull(), len(objects) == 1 && objects[plan.AppKey] == markUnknownCluster:
 		return nil, nil
 	}
 	return nil, errors.New("nothing was deleted, because what a tainted resource owns is known only from a refresh of the same app " +
-		"on the same cluster; run terraform untaint, and apply with -replace")
+		"on the same cluster; run terraform untaint and apply, then use -replace if it is still needed")
 }
 
 // checkReplacement checks the succession of a replaced resource whose destroy will leave data.

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -96,4 +97,22 @@ func TestATaintedAppDeletesNothingInAnotherCluster(t *testing.T) {
 	a.Write("main.tf", a.resource("app", "renamed", `files = ["app.yml"]`))
 	assert.Contains(t, a.failApply(), "run terraform untaint")
 	assert.Equal(t, "second", second.Kubectl(t, "get", "-n", a.ns, "configmap/settings", "-o", "jsonpath={.data.cluster}"))
+}
+
+func TestATaintedAppIsReplacedWhileTheProvidersSettingsAreUnknown(t *testing.T) {
+	a := newApp(t, configMap("settings", ""))
+	login := func(comment string) {
+		a.Write("provider.tf", fmt.Sprintf(`
+resource "terraform_data" "login" { input = "${file(%q)}# %s" }
+provider "carvel" {
+  kapp { kubeconfig_yaml = terraform_data.login.output }
+}`, a.cluster.Kubeconfig, comment))
+	}
+	login("first")
+	a.Apply()
+	before := a.get("configmap/settings").UID()
+	a.taint()
+	login("renewed")
+	assert.Contains(t, a.converge(), "was not refreshed")
+	assert.NotEqual(t, before, a.get("configmap/settings").UID())
 }
