@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	engine "github.com/carvel-dev/terraform-provider-carvel/pkg/kapp/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/test/cluster"
 	"github.com/carvel-dev/terraform-provider-carvel/test/harness"
 )
@@ -155,7 +156,7 @@ func TestKappStopsWritingAtCtrlC(t *testing.T) {
 		if r.Method != http.MethodPost || r.URL.Query().Has("dryRun") {
 			return nil
 		}
-		if n := writes.Add(1); n > 10 && n <= 10+64 {
+		if n := writes.Add(1); n > 10 && n <= 10+engine.MaxInFlight {
 			held <- struct{}{}
 			return func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() }
 		}
@@ -163,7 +164,7 @@ func TestKappStopsWritingAtCtrlC(t *testing.T) {
 	}})
 	a.Setenv("KUBECONFIG", proxy.Kubeconfig)
 	apply := a.Start("apply", "-auto-approve")
-	for range 64 {
+	for range engine.MaxInFlight {
 		<-held
 	}
 	interrupted := time.Now()
