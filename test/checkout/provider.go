@@ -26,13 +26,14 @@ func MirrorProvider(ctx context.Context, dir string) error {
 
 // MirrorLauncher is MirrorProvider with a script that executes the binary in its place. Terraform takes
 // the checksum of what it has installed at every command, and a race-built provider has over 100 MB.
+// The script keeps from the provider a GOGC that was meant for Terraform.
 func MirrorLauncher(ctx context.Context, dir string) error {
 	binary, err := provider(ctx, dir)
 	if err != nil {
 		return err
 	}
 	launcher := filepath.Join(dir, "launcher")
-	script := "#!/bin/sh\nexec '" + strings.ReplaceAll(binary, "'", `'\''`) + "'\n"
+	script := "#!/bin/sh\nunset GOGC\nexec '" + strings.ReplaceAll(binary, "'", `'\''`) + "'\n"
 	// A process that is forked while the script is open for writing would make it "busy".
 	syscall.ForkLock.RLock()
 	err = os.WriteFile(launcher, []byte(script), 0o700)

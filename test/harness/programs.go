@@ -49,11 +49,14 @@ func Ytt(t testing.TB, stdin string, args ...string) string {
 	return out
 }
 
+// lazyCollection saves a quarter or more of the processor time of a short command, of which the tests run thousands.
+const lazyCollection = "GOGC=400"
+
 func run(t testing.TB, program, stdin string, args []string, env ...string) (string, error) {
 	t.Helper()
 	// Not tied to t.Context, which has ended by the time a cleanup calls this.
 	cmd := exec.Command(Tool(t, program), args...)
-	cmd.Env = append([]string{"HOME=" + t.TempDir()}, env...)
+	cmd.Env = append([]string{"HOME=" + t.TempDir(), lazyCollection}, env...)
 	cmd.Stdin = strings.NewReader(stdin)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr

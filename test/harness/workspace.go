@@ -70,7 +70,7 @@ func NewWorkspace(t testing.TB, cli CLI) *Workspace {
 	w.install()
 	// The keys and handshakes of TLS between Terraform and a race-built provider cost a third of a small
 	// command. The test of the Crossplane example's pod keeps them.
-	w.env = append(w.env, FailOnRace(t), "TF_DISABLE_PLUGIN_TLS=1")
+	w.env = append(w.env, FailOnRace(t), "TF_DISABLE_PLUGIN_TLS=1", lazyCollection)
 	w.Write("versions.tf", versionsFile)
 	return w
 }
