@@ -61,9 +61,10 @@ demo: $(CLUSTER_TOOLS) ## Deploy, change and destroy the guestbook on a throwawa
 # Go's test cache cannot see the provider binary change, hence -count. Acceptance tests often
 # wait, and a race-built test sleeps as it ends, so more of both run at once than there are
 # processors. Vetting is left to lint.
-test: need-go need-cc tools peers ## Run unit and acceptance tests, and the provider that they drive, under the race detector
+test: need-go need-cc tools peers build ## Run unit and acceptance tests, and the provider that they drive, under the race detector
 	CGO_ENABLED=1 go build -race $(LINK_FLAGS) -o "$(RACE_PROVIDER)" .
-	CGO_ENABLED=1 TF_ACC=1 TF_ACC_TERRAFORM_PATH="$(TOOLS)/conda/bin/terraform" CARVEL_PROVIDER="$(RACE_PROVIDER)" \
+	CGO_ENABLED=1 TF_ACC=1 TF_ACC_TERRAFORM_PATH="$(TOOLS)/conda/bin/terraform" \
+		CARVEL_PROVIDER="$(RACE_PROVIDER)" CARVEL_SCHEMA_PROVIDER="$(PROVIDER)" \
 		go test -race -vet=off -count=1 -p=3 -parallel=8 -timeout=30m $(TESTFLAGS) $(PACKAGES)
 	$(if $(TESTFLAGS),,go test -count=1 ./pkg/kapp/plan -run TestModel -model.sequences=2000)
 

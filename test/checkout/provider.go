@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,14 +27,13 @@ func MirrorProvider(ctx context.Context, dir string) error {
 
 // MirrorLauncher is MirrorProvider with a script that executes the binary in its place. Terraform takes
 // the checksum of what it has installed at every command, and a race-built provider has over 100 MB.
-// The script keeps from the provider a GOGC that was meant for Terraform.
 func MirrorLauncher(ctx context.Context, dir string) error {
 	binary, err := provider(ctx, dir)
 	if err != nil {
 		return err
 	}
 	launcher := filepath.Join(dir, "launcher")
-	script := "#!/bin/sh\nunset GOGC\nexec '" + strings.ReplaceAll(binary, "'", `'\''`) + "'\n"
+	script := fmt.Sprintf(launcherScript, quoted(dir), quoted(cmp.Or(os.Getenv("CARVEL_SCHEMA_PROVIDER"), binary)), quoted(binary))
 	// A process that is forked while the script is open for writing would make it "busy".
 	syscall.ForkLock.RLock()
 	err = os.WriteFile(launcher, []byte(script), 0o700)
@@ -43,6 +43,20 @@ func MirrorLauncher(ctx context.Context, dir string) error {
 	}
 	return mirror(dir, launcher)
 }
+
+// launcherScript keeps from the provider a GOGC that was meant for Terraform. A command's first start of
+// a provider only asks for its schema, so a build that starts in a quarter of the time can answer that one.
+const launcherScript = `#!/bin/sh
+unset GOGC
+started=%s/started-by-$PPID
+if [ ! -e "$started" ]; then
+	: >"$started"
+	exec %s
+fi
+exec %s
+`
+
+func quoted(path string) string { return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'" }
 
 func mirror(dir, program string) error {
 	for _, registry := range []string{"registry.terraform.io", "registry.opentofu.org"} {
