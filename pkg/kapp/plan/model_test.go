@@ -28,6 +28,7 @@ var (
 func TestModel(t *testing.T) {
 	for seed := range *modelSequences {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			model.Run(t, &valueWorld{t: t, cluster: plantest.NewCluster(t), state: map[string]resource{}}, seed, *modelSteps)
 		})
 	}
