@@ -36,7 +36,7 @@ func (p *kappPlan) consultation(in inputs, b *bundle.Bundle) *consultation {
 }
 
 func (c *consultation) ask(ctx context.Context) {
-	replacing := !c.exists && c.stored != nil
+	replacing := !c.exists && (c.stored != nil || c.refreshed.ledger != nil)
 	req := c.provider.request(ctx, c.config, c.prior)
 	if replacing || req.Diff == nil && !c.provider.run.asksCluster(c.exists) {
 		return

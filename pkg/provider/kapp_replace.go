@@ -20,6 +20,8 @@ func (p *kappPlan) planSuccession(replaced *ledger.Ledger) (err error) {
 	if replaced == nil && p.refreshed.ledger != nil {
 		p.Tainted = map[string][]byte{p.config.app.String(): p.refreshed.ledger}
 		replaced, err = ledger.Decode(p.refreshed.ledger)
+		p.warn("App "+p.config.title+" is in this state already",
+			"If its resource is tainted, the app is destroyed and then created again. If the resource has a new address, add a moved block.")
 	}
 	if replaced == nil {
 		return err

@@ -40,7 +40,7 @@ data:
 	assertReplacedBy := func(arguments ...string) {
 		a.eventually("the StatefulSet owns its claim", func() bool { return len(a.get("pvc/data-db-0").Owners()) > 0 })
 		before := a.get("statefulset/db").UID()
-		a.Apply(arguments...)
+		assert.NotContains(t, harness.Unwrap(a.Apply(arguments...)), "would be refused")
 		assert.NotEqual(t, before, a.get("statefulset/db").UID())
 		assert.Equal(t, claims, a.uids("pvc"))
 		assert.Equal(t, password, a.secretValue("login", "password"))
